@@ -1,0 +1,1 @@
+"""The one open port: keys, limits, routing and the OpenAPI document."""

@@ -1,0 +1,1 @@
+"""Failure types; reports and orders reconciled into failures and unnecessary layovers."""

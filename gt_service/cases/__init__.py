@@ -1,0 +1,1 @@
+"""The ground truth: cases, their evidence, and what engineers decided about them."""

@@ -1,0 +1,84 @@
+"""The ground truth as tables for learning: the cases for labels, and each train's dated marks for features."""
+
+import pyarrow as pa
+
+from gt_service.cases.truth import Truth
+from gt_service.failure_types.gathering import number
+from infra.fleet_data import FleetData
+from infra.messages.fleet import FleetSnapshot
+from infra.messages.truth import ANY_REPORT, FAILURE, FAILURE_OF, LAYOVER, NEVER, REPORT, VISIT, WORK_ON
+from infra.spelling import squeezed
+
+_DAY = pa.int32()
+_CASES = pa.schema(
+    {
+        "train": pa.string(),
+        "day": _DAY,
+        "kind": pa.string(),
+        "pending": pa.bool_(),
+        "last_day": _DAY,
+        "repaired": pa.bool_(),
+        "repeated": pa.bool_(),
+    }
+)
+_MARKS = pa.schema(
+    {"train": pa.string(), "mark": pa.string(), "day": _DAY, "known_from": _DAY, "known_until": _DAY}
+)
+
+
+def _table(rows: list[tuple[object, ...]], schema: pa.Schema) -> pa.Table:
+    return (
+        pa.table([list(column) for column in zip(*rows, strict=True)], schema=schema)
+        if rows
+        else schema.empty_table()
+    )
+
+
+def case_table(truth: Truth) -> pa.Table:
+    """`last_day` is the last in the workshop; `repeated` means a missed or a double repair."""
+    rows: list[tuple[object, ...]] = [
+        (
+            case.train,
+            case.day,
+            case.kind,
+            case.pending,
+            max(case.day, case.last_workshop_day),
+            case.repaired,
+            len(case.stays()) > 1,
+        )
+        for case in truth.cases
+    ]
+    return _table(rows, _CASES)
+
+
+def mark_table(fleet: FleetSnapshot, truth: Truth) -> pa.Table:
+    """What happened on `day`, as it was believed from `known_from` until the day before `known_until`."""
+    marks: set[tuple[str, str, int, int, int]] = set()
+    for case in truth.ever:
+        for belief in case.beliefs:
+            names = {
+                "failure": [FAILURE, *(FAILURE_OF + one for one in belief.components)],
+                "unnecessary_layover": [LAYOVER],
+            }
+            marks.update(
+                (case.train, name, belief.day, belief.known_from, belief.known_until)
+                for name in names.get(belief.kind, [])
+            )
+    marks.update(
+        (one.train, REPORT, one.day, one.day, NEVER)
+        for one in truth.matched
+        if one.source == "report" and not one.doubtful
+    )
+    data = FleetData(fleet)
+    if data.has("reports"):
+        marks.update(
+            (train, ANY_REPORT, day, day, NEVER)
+            for train, day in data.rows(f"SELECT train, {number('time_day')} FROM {data.records('reports')}")
+        )
+    if data.has("workshop-orders"):
+        orders = f"SELECT DISTINCT train, {number('coalesce(end_day, start_day)')}, component, type FROM {data.records('workshop-orders')}"
+        for train, day, component, word in data.rows(orders):
+            marks.add((train, VISIT, day, day, NEVER))
+            if component and fleet.order_type(word) != "no_fault_found":
+                marks.add((train, WORK_ON + squeezed(component), day, day, NEVER))
+    return _table(sorted(marks), _MARKS)

@@ -1,0 +1,1 @@
+"""Which days of a train count."""

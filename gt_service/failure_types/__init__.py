@@ -1,0 +1,1 @@
+"""Which records belong to a failure type."""

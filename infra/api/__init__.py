@@ -1,0 +1,1 @@
+"""The shapes of the public API, shared by the services and the client."""

@@ -1,0 +1,91 @@
+"""Wall clocks, instants and days of one time zone, over whole arrays.
+
+Times are microseconds and days are whole days, both since 1970.
+"""
+
+from datetime import UTC, date, datetime, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+SECOND = 1_000_000
+HOUR = 3600 * SECOND
+DAY = 24 * HOUR
+EPOCH = date(1970, 1, 1)
+Integers = NDArray[np.int64]
+
+
+def day_number(day: date) -> int:
+    return (day - EPOCH).days
+
+
+def day_of(number: int) -> date:
+    return EPOCH + timedelta(days=int(number))
+
+
+class Zone:
+    def __init__(self, name: str) -> None:
+        self._zone = ZoneInfo(name)
+        changes, offsets = self._clock_changes()
+        self._changes = np.array(changes, dtype=np.int64) * SECOND
+        self._offsets = np.array(offsets, dtype=np.int64) * SECOND
+
+    def _offset_at(self, second: int) -> int:
+        offset = datetime.fromtimestamp(second, self._zone).utcoffset()
+        return int(offset.total_seconds()) if offset else 0
+
+    def _clock_changes(self) -> tuple[list[int], list[int]]:
+        # zoneinfo does not list its changes. No zone changes twice in six days, so probing finds them all.
+        step, year_2100 = 6 * 86400, 4_102_444_800
+        changes, offsets = [], [self._offset_at(0)]
+        for probe in range(step, year_2100, step):
+            if self._offset_at(probe) != offsets[-1]:
+                before, after = probe - step, probe
+                while after - before > 1:
+                    middle = (before + after) // 2
+                    before, after = (
+                        (middle, after) if self._offset_at(middle) == offsets[-1] else (before, middle)
+                    )
+                changes.append(after)
+                offsets.append(self._offset_at(after))
+        return changes, offsets
+
+    def today(self) -> date:
+        return datetime.now(UTC).astimezone(self._zone).date()
+
+    def offsets(self, instants: Integers) -> Integers:
+        return self._offsets[np.searchsorted(self._changes, instants, side="right")]
+
+    def instants(self, wall: Integers, *, second_pass: bool = False) -> Integers:
+        """A repeated wall time is its first pass unless asked; a skipped one keeps the earlier offset."""
+        before, after = self._offsets[:-1], self._offsets[1:]
+        switch = self._changes + (after if second_pass else np.maximum(before, after))
+        return wall - self._offsets[np.searchsorted(switch, wall, side="right")]
+
+    def days(self, instants: Integers) -> Integers:
+        return (instants + self.offsets(instants)) // DAY
+
+    def midnights(self, days: Integers) -> Integers:
+        """The instants at which these days begin."""
+        return self.instants(days * DAY)
+
+    def iso(self, instants: pa.Array, is_date: pa.Array) -> pa.Array:
+        """Stored times as the API answers them: with this zone's offset, or as a bare date."""
+        values = instants.cast(pa.int64()).fill_null(0).to_numpy()
+        offsets = self.offsets(values)
+        wall = pa.array(values + offsets, pa.timestamp("us")).cast(pa.string())
+        days = pc.utf8_slice_codeunits(wall, 0, 10)
+        clock = pc.replace_substring(pc.utf8_slice_codeunits(wall, 11), ".000000", "")
+        minutes, index = np.unique(offsets // (60 * SECOND), return_inverse=True)
+        suffixes = [f"{'-' if m < 0 else '+'}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in minutes]
+        times = pc.binary_join_element_wise(days, "T", clock, pa.array(suffixes, pa.string()).take(index), "")
+        return pc.if_else(instants.is_valid(), pc.if_else(is_date.fill_null(False), days, times), None)
+
+
+@cache
+def zone(name: str) -> Zone:
+    return Zone(name)

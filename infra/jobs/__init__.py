@@ -1,0 +1,1 @@
+"""Durable jobs. The jobs table is the truth; the broker only wakes workers."""

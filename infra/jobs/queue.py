@@ -1,0 +1,155 @@
+"""A job's way through the jobs table: queued, claimed, and ended or queued again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Generic, Literal, TypeVar
+
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, and_, event, exists, or_
+from sqlalchemy.orm import aliased
+from sqlmodel import Session, col, select
+
+from infra import store
+from infra.api.jobs import UNFINISHED, JobState
+from infra.database import now, reading, writing
+from infra.errors import Problem
+from infra.jobs.table import JobRow
+from infra.logs import request_id
+from infra.settings import settings
+
+Lane = Literal["short", "long"]
+A = TypeVar("A", bound=BaseModel)
+
+
+class NoArguments(BaseModel):
+    pass
+
+
+@dataclass(frozen=True)
+class JobKind(Generic[A]):
+    name: str
+    arguments: type[A]
+    lane: Lane = "short"
+    line: str | None = None
+    """Jobs with the same line and fleet (or classifier) run one at a time, oldest first."""
+    behind: str | None = None
+    """The line of the same fleet whose older jobs go first."""
+
+
+def enqueue(
+    session: Session,
+    kind: JobKind[A],
+    arguments: A,
+    *,
+    fleet: str | None = None,
+    classifier: str | None = None,
+    files: Sequence[str] = (),
+) -> JobRow:
+    """Add a job to the transaction. A worker is woken once that commits."""
+    from infra.jobs.broker import wake  # Celery is slow to import, and much that imports this never sends.
+
+    job = JobRow(
+        kind=kind.name,
+        lane=kind.lane,
+        fleet=fleet,
+        classifier=classifier,
+        arguments=arguments.model_dump(mode="json", exclude_unset=True),
+        files=list(files),
+        line=kind.line and f"{kind.line}/{fleet or classifier}",
+        behind=kind.behind and f"{kind.behind}/{fleet or classifier}",
+        request_id=request_id.get(),
+    )
+    session.add(job)
+    session.flush()
+    event.listen(session, "after_commit", lambda _: wake(kind.lane), once=True)
+    return job
+
+
+def announce(session: Session, kind: JobKind[NoArguments], fleet: str) -> None:
+    """Have a service catch up with a fleet, unless a job that will do so has yet to start."""
+    waiting = select(JobRow.id).where(
+        JobRow.state == "queued", JobRow.kind == kind.name, JobRow.fleet == fleet
+    )
+    # The row lock keeps that job from starting before this transaction's changes can be seen.
+    if session.exec(waiting.with_for_update()).first() is None:
+        enqueue(session, kind, NoArguments(), fleet=fleet)
+
+
+def end(session: Session, job: JobRow, state: JobState, error: Problem | None = None) -> None:
+    job.state, job.ended, job.step, job.lease_until = state, now(), None, None
+    job.error = error.document().model_dump() if error else None
+    store.discard(session, job.files, grace=timedelta(0))
+    session.add(job)
+
+
+def state_of(session: Session, job: int) -> str | None:
+    return session.exec(select(JobRow.state).where(JobRow.id == job)).first()
+
+
+def cancel_all(session: Session, *, fleet: str | None = None, classifier: str | None = None) -> None:
+    theirs = select(JobRow).where(JobRow.fleet == fleet, JobRow.classifier == classifier)
+    for job in session.exec(theirs.where(col(JobRow.state).in_(UNFINISHED)).with_for_update()).all():
+        end(session, job, "cancelled")
+
+
+def _ready() -> ColumnElement[bool]:
+    other = aliased(JobRow)
+    ahead = exists().where(
+        col(other.state).in_(UNFINISHED),
+        or_(
+            and_(
+                col(other.line) == JobRow.line, or_(col(other.id) < JobRow.id, col(other.state) == "running")
+            ),
+            and_(col(other.line) == JobRow.behind, col(other.id) < JobRow.id),
+        ),
+    )
+    return and_(col(JobRow.state) == "queued", col(JobRow.not_before) <= now(), ~ahead)
+
+
+def lanes_with_work() -> Sequence[str]:
+    with reading() as session:
+        return session.exec(select(JobRow.lane).where(_ready()).distinct()).all()
+
+
+def claim(lane: str) -> JobRow | None:
+    oldest = select(JobRow).where(_ready(), JobRow.lane == lane).order_by(col(JobRow.id)).limit(1)
+    with writing() as session:
+        job = session.exec(oldest.with_for_update(skip_locked=True)).first()
+        if job:
+            job.state, job.claims = "running", job.claims + 1
+            extend_lease(job)
+        return job
+
+
+def extend_lease(job: JobRow) -> None:
+    job.lease_until = now() + timedelta(seconds=settings().job_lease_seconds)
+
+
+def queue_again(job: JobRow, *, after: timedelta = timedelta(0)) -> None:
+    job.state, job.progress, job.step, job.lease_until, job.not_before = (
+        "queued",
+        0,
+        None,
+        None,
+        now() + after,
+    )
+
+
+def recover_lost(*, all_running: bool = False) -> None:
+    """Queue again the jobs whose worker has stopped renewing its lease."""
+    expired = select(JobRow).where(JobRow.state == "running")
+    expired = expired if all_running else expired.where(col(JobRow.lease_until) < now())
+    with reading() as session:
+        if session.exec(expired).first() is None:
+            return
+    with writing() as session:
+        for job in session.exec(expired.with_for_update()).all():
+            job.lost += 1
+            if job.lost < settings().job_attempts:
+                queue_again(job)
+            else:
+                cause = (
+                    f"The worker died {job.lost} times on this job. Check that the machine has enough memory."
+                )
+                end(session, job, "failed", Problem(cause, 500))

@@ -1,0 +1,114 @@
+"""What every service's FastAPI app has: the internal secret, the request id, and errors as problem documents."""
+
+import hmac
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from infra.api.base import ProblemDocument
+from infra.errors import Problem
+from infra.logs import log, request_id
+from infra.settings import settings
+
+SECRET_HEADER = "x-railcast-secret"
+REQUEST_ID_HEADER = "x-request-id"
+PROBLEM_JSON = "application/problem+json"
+
+READ = {"x-role": "read"}
+"""For `openapi_extra`. Without a role, the gateway asks `read` for GET and `write` for the rest."""
+ADMIN = {"x-role": "admin"}
+
+APP_OPTIONS: dict[str, Any] = {
+    "version": version("railcast"),
+    "redirect_slashes": False,
+    # Keys travel in a header, so there is no cross-site request to guard against, and `curl -d` should work.
+    "strict_content_type": False,
+    "separate_input_output_schemas": False,
+    "generate_unique_id_function": lambda route: route.name,
+    "telemetry": {"tracing": False, "metrics": False, "logs": False, "operation_spans": False},
+    "responses": {
+        "default": {"model": ProblemDocument, "description": "A problem: its cause, and what to do."}
+    },
+}
+
+
+def problem_response(problem: Problem) -> Response:
+    headers = {401: {"www-authenticate": "Bearer"}, 503: {"retry-after": "2"}}.get(problem.status)
+    body = problem.document().model_dump_json()
+    return Response(body, problem.status, headers, PROBLEM_JSON)
+
+
+def _invalid(error: RequestValidationError) -> Problem:
+    causes = []
+    for fault in error.errors()[:10]:
+        place = ".".join(map(str, fault["loc"][1:])) or "the body"
+        if fault["type"] == "extra_forbidden":
+            causes.append(f"{place}: there is no such field")
+        elif fault["type"] == "json_invalid":
+            causes.append(f"the body is not JSON: {fault['ctx']['error']} at character {place}")
+        elif fault["type"] == "string_pattern_mismatch" and fault["loc"][0] == "path":
+            causes.append(f"{place}: a name has letters, digits, spaces, dots, hyphens and underscores only")
+        else:
+            causes.append(f"{place}: {fault['msg'].removeprefix('Value error, ')}")
+    message = "; ".join(causes).encode(errors="replace").decode()
+    unknown_id = all(fault["loc"][0] == "path" and fault["type"] == "int_parsing" for fault in error.errors())
+    return Problem(f"{message}.", 404 if unknown_id else 422)
+
+
+async def _render(_: Request, error: Exception) -> Response:
+    match error:
+        case Problem():
+            return problem_response(error)
+        case RequestValidationError():
+            return problem_response(_invalid(error))
+        case HTTPException():
+            return problem_response(Problem(f"{error.detail}.", error.status_code))
+        case ClientDisconnect():
+            return problem_response(Problem("The request broke off before its end. Nothing was stored.", 400))
+    log.error("The request broke", exc_info=error)
+    return problem_response(
+        Problem(f"An internal error. The log has it under request {request_id.get()}.", 500)
+    )
+
+
+def render_errors(app: FastAPI) -> None:
+    for kind in (Problem, RequestValidationError, HTTPException, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, _render)
+
+
+class _InternalOnly:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._secret = settings().secret().encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        answer = self._app
+        if scope["type"] == "http":
+            headers = dict(scope["headers"])
+            request_id.set(headers.get(REQUEST_ID_HEADER.encode(), b"").decode("latin-1") or None)
+            if not hmac.compare_digest(headers.get(SECRET_HEADER.encode(), b""), self._secret):
+                answer = problem_response(Problem("This is an internal service. Call the gateway.", 401))
+        await answer(scope, receive, send)
+
+
+def service_app(name: str, public: Sequence[APIRouter], internal: Sequence[APIRouter] = ()) -> FastAPI:
+    """The gateway routes what the OpenAPI document shows, so internal routes stay out of it."""
+    app = FastAPI(title=name, docs_url=None, redoc_url=None, **APP_OPTIONS)
+    render_errors(app)
+    app.add_middleware(_InternalOnly)
+    for router in public:
+        app.include_router(router, prefix="/v1")
+    for router in internal:
+        app.include_router(router, prefix="/internal", include_in_schema=False)
+
+    @app.get("/health", include_in_schema=False)
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    return app

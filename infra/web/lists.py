@@ -1,0 +1,104 @@
+"""Lists as the API answers them: a page of JSON, or all of it as CSV."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Annotated, Any
+
+import pyarrow as pa
+from fastapi import Depends, Query, Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
+from pydantic_core import to_json
+
+from infra.api.base import Day, Page
+from infra.errors import Problem
+from infra.tables.writing import csv_chunks, text_table
+
+Item = BaseModel | dict[str, Any]
+Fetch = Callable[[int, int | None], Iterable[pa.RecordBatch | pa.Table]]
+"""Gives the rows from an offset on, up to a number or all; an empty list is one batch without rows."""
+
+
+def page_of(item: type[BaseModel], page: type[BaseModel] | None = None) -> dict[str, Any]:
+    """The route options that document a list of such items."""
+    csv = {"content": {"text/csv": {"schema": {"type": "string"}}}}
+    return {"response_model": page or Page[item], "responses": {200: csv}}  # type: ignore[valid-type]
+
+
+@dataclass(frozen=True)
+class Paging:
+    offset: int
+    limit: int
+    as_csv: bool
+
+    def of_items(self, items: Sequence[Item], item: type[BaseModel]) -> Response:
+        return self.of_slices(len(items), lambda start, stop: items[start:stop], item)
+
+    def of_slices(
+        self, total: int, build: Callable[[int, int], Sequence[Item]], item: type[BaseModel], **about: object
+    ) -> Response:
+        """For items that are costly to build: `build` gives those from one index up to another."""
+        if self.as_csv:
+            slices = (build(start, min(start + 2000, total)) for start in range(0, max(total, 1), 2000))
+            return _download(
+                text_table(
+                    [one if isinstance(one, dict) else one.model_dump(mode="json") for one in some],
+                    item.model_fields,
+                )
+                for some in slices
+            )
+        return self._page(build(min(self.offset, total), min(self.offset + self.limit + 1, total)), **about)
+
+    def of_table(self, table: pa.Table, **about: object) -> Response:
+        return self.of_rows(lambda offset, most: [table.slice(min(offset, len(table)), most)], **about)
+
+    def of_rows(self, fetch: Fetch, **about: object) -> Response:
+        if self.as_csv:
+            return _download(fetch(0, None))
+        return self._page(
+            [row for batch in fetch(self.offset, self.limit + 1) for row in batch.to_pylist()], **about
+        )
+
+    def _page(self, items: Sequence[object], **about: object) -> Response:
+        following = str(self.offset + self.limit) if len(items) > self.limit else None
+        body = to_json({"items": items[: self.limit], "next": following, **about}, inf_nan_mode="null")
+        return Response(body, media_type="application/json")
+
+
+def _download(batches: Iterable[pa.RecordBatch | pa.Table]) -> Response:
+    chunks: Iterator[bytes] = csv_chunks(batches)
+    return StreamingResponse(chunks, media_type="text/csv; charset=utf-8")
+
+
+async def _paging(
+    request: Request,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
+    cursor: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
+) -> Paging:
+    if cursor and not (cursor.isascii() and cursor.isdigit() and len(cursor) < 13):
+        raise Problem("cursor: pass the `next` of the page before, unchanged.")
+    return Paging(int(cursor or 0), limit, "text/csv" in request.headers.get("accept", ""))
+
+
+@dataclass(frozen=True)
+class Period:
+    first: date | None
+    last: date | None
+
+    @property
+    def bounds(self) -> tuple[date, date]:
+        return self.first or date(1900, 1, 1), self.last or date(2200, 1, 1)
+
+
+async def period_of(
+    first: Annotated[Day | None, Query(alias="from", description="The first day, included.")] = None,
+    last: Annotated[Day | None, Query(alias="to", description="The last day, included.")] = None,
+) -> Period:
+    if first and last and first > last:
+        raise Problem(f"`from` ({first}) is after `to` ({last}).")
+    return Period(first, last)
+
+
+Paged = Annotated[Paging, Depends(_paging)]
+InPeriod = Annotated[Period, Depends(period_of)]

@@ -1,0 +1,1 @@
+"""Fleets; files in, checked records out; daily roll-ups; data quality."""

@@ -1,0 +1,1 @@
+"""Fleets, their settings, and what they hold."""

@@ -1,0 +1,190 @@
+"""Which rows are the same record, and the record that they make together.
+
+A part's file holds both: the rows `as_read` from every upload, and the `current` records. A row that is
+alone in its key, as nearly all are, is both at once. Rows in long form keep their `variable` and its
+`value_*` cells; a variable that comes as a column has the cells `KEY_from`, `KEY_to` and `KEY_plain`.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from infra.api.fleets import VariableKind
+from infra.duck import Cursor
+from infra.messages.fleet import SLOTS
+from infra.tables.cells import Flags, flags
+from ingest_service.kinds import RecordKind
+
+_LONG = [f"value_{slot}" for slot in SLOTS]
+_BOOKKEEPING = {
+    "upload": pa.int32(),
+    "file": pa.int32(),
+    "row_line": pa.int64(),
+    "n": pa.int32(),
+    "train_as_read": pa.string(),
+    "available_at": pa.timestamp("us"),
+    "variable": pa.string(),
+    **dict.fromkeys(_LONG, pa.string()),
+}
+_RANK = "(upload::HUGEINT << 64) + (file::HUGEINT << 40) + row_line"
+
+
+@dataclass
+class Counts:
+    """What the rows of a new upload did. Those that it does not count here are duplicates."""
+
+    stored: int = 0
+    updated: int = 0
+    overridden: int = 0
+    """Rows that a later line of the same file contradicts."""
+
+    def add(self, other: "Counts") -> None:
+        self.stored += other.stored
+        self.updated += other.updated
+        self.overridden += other.overridden
+
+
+def variable_columns(names: list[str]) -> list[str]:
+    return sorted(name for name in names if re.fullmatch(r"v[0-9a-f]{12}_[a-z]+", name))
+
+
+def united(kind: RecordKind, pieces: list[pa.Table]) -> pa.Table:
+    """Rows of several uploads as one table, with every column that a part has."""
+    template = pa.schema(kind.stored | _BOOKKEEPING).empty_table()
+    return pa.concat_tables([template, *pieces], promote_options="default").combine_chunks()
+
+
+def _quoted(names: list[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
+
+
+class Merger:
+    def __init__(
+        self, cursor: Cursor, kind: RecordKind, kinds: dict[str, VariableKind], *, keep_repeats: bool
+    ) -> None:
+        self._cursor, self._kind, self._kinds, self._keep_repeats = cursor, kind, kinds, keep_repeats
+        self._has_ids = "id" in kind.stored
+
+    def merged(self, rows: pa.Table) -> tuple[pa.Table, Counts]:
+        """A part's content from its rows as read. Those of a new upload have no `n` yet."""
+        contested = self._contested(rows)
+        alone = rows.filter(~contested) if contested.any() else rows
+        counts = Counts(stored=alone["n"].null_count)
+        pieces = [
+            _marked(alone.set_column(alone.column_names.index("n"), "n", alone["n"].fill_null(0)), True, True)
+        ]
+        if contested.any():
+            self._cells = [*self._kind.stored, *variable_columns(rows.column_names)]
+            self._cursor.register("contested", rows.filter(contested))
+            self._number()
+            counts.add(self._count())
+            as_read = self._table("SELECT * EXCLUDE (key, is_new) FROM numbered")
+            pieces += [_marked(as_read, True, False), _marked(self._table(self._current()), False, True)]
+        return pa.concat_tables(pieces, promote_options="default"), counts
+
+    def _table(self, sql: str) -> pa.Table:
+        return self._cursor.sql(sql).to_arrow_table()
+
+    def _key(self) -> str:
+        named = f"row({_quoted(list(self._kind.key))})"
+        if not self._has_ids:
+            return named
+        line = '"line"' if "line" in self._kind.stored else "NULL"
+        return f"CASE WHEN id IS NULL THEN to_json({named}) ELSE to_json(['id', id, {line}]) END::VARCHAR"
+
+    def _contested(self, rows: pa.Table) -> Flags:
+        """Rows that may share their key with another. A chance collision of hashes only costs a little time."""
+        self._cursor.register("all_rows", rows.select(list(self._kind.stored)))
+        hashes = self._table(f"SELECT hash({self._key()}) AS hash FROM all_rows")["hash"].to_numpy()
+        ordered = np.sort(hashes)
+        repeated = pa.array(ordered[1:][ordered[1:] == ordered[:-1]])
+        return flags(
+            pc.or_(pc.is_in(pa.array(hashes), repeated), rows["variable"].combine_chunks().is_valid())
+        )
+
+    def _number(self) -> None:
+        """Drop a new file's equal rows, and number those that share a key: the n-th here is the n-th elsewhere."""
+        equal = _quoted([*self._cells, "variable", *_LONG])
+        each_counts = (
+            "true"
+            if self._kind.name == "logs" or self._keep_repeats
+            else "id IS NOT NULL"
+            if self._has_ids
+            else "false"
+        )
+        self._cursor.execute(f"""CREATE OR REPLACE TEMP TABLE numbered AS
+            SELECT * REPLACE (coalesce(n, CASE WHEN {each_counts}
+                THEN row_number() OVER (PARTITION BY upload, file, key, variable ORDER BY row_line) - 1 ELSE 0 END)::INT AS n),
+                n IS NULL AS is_new
+            FROM (SELECT *, {self._key()} AS key FROM contested
+                  QUALIFY n IS NOT NULL OR {self._keep_repeats}
+                       OR row_number() OVER (PARTITION BY upload, file, {equal} ORDER BY row_line) = 1)""")
+
+    def _standing(self, which: str) -> str:
+        """The rows that count. A value in long form fills its variable's column where the part has one."""
+        moved = variable_columns(self._cells)
+        filled = [
+            f"coalesce({name}, CASE WHEN variable = '{name[:13]}' THEN value{name[13:]} END) AS {name}"
+            for name in moved
+        ]
+        emptied = [
+            f"CASE WHEN NOT list_contains({moved}::VARCHAR[], variable || '_{slot}') THEN value_{slot} END AS value_{slot}"
+            for slot in SLOTS
+        ]
+        replaced = f"REPLACE ({', '.join(filled + emptied)})" if self._kind.long_form else ""
+        # Of rows with an id, the latest file's replace the earlier ones. Other rows add to each other.
+        latest = "QUALIFY id IS NULL OR rank() OVER (PARTITION BY key ORDER BY upload DESC, file DESC) = 1"
+        return f"(SELECT * {replaced}, {_RANK} AS rank FROM numbered WHERE {which} {latest if self._has_ids else ''})"
+
+    def _folded(self, which: str, cells: list[str], *, by_variable: bool) -> str:
+        """Each cell from the latest row that has it, so that a record gains and never loses."""
+        latest = ", ".join(f'arg_max("{name}", rank) AS "{name}"' for name in cells)
+        arrived = "CASE WHEN count(available_at) = count(*) THEN min(available_at) END AS available_at"
+        return f"""(SELECT key, n, {"variable," if by_variable else ""} {latest}, {arrived}, max(upload) AS upload,
+            count(*) AS rows FROM {self._standing(which)} GROUP BY ALL)"""
+
+    def _current(self) -> str:
+        records = self._folded("true", self._cells, by_variable=False)
+        if not self._kind.long_form:
+            return f"SELECT * EXCLUDE (key, rows) FROM {records}"
+        named = ", ".join(f'records."{name}"' for name in self._kind.stored)
+        return f"""WITH records AS MATERIALIZED {records}
+            SELECT * EXCLUDE (key, rows) FROM records UNION ALL BY NAME
+            SELECT {named}, n, variable, {_quoted(_LONG)}
+            FROM {self._folded("variable IS NOT NULL", _LONG, by_variable=True)} JOIN records USING (key, n)
+            WHERE coalesce({_quoted(_LONG)}) IS NOT NULL"""
+
+    def _differs(self, name: str, old: str) -> str:
+        differs = f'new."{name}" IS DISTINCT FROM {old}."{name}"'
+        if name in _LONG or self._kinds.get(name[:13]) == "numeric":
+            # 8.5 and 8.50 are one number, but 0010 and 10 are two states.
+            numeric = [key for key, kind in self._kinds.items() if kind == "numeric"]
+            is_number = f"list_contains({numeric}::VARCHAR[], new.variable)" if name in _LONG else "true"
+            same = f'{is_number} AND try_cast(new."{name}" AS DOUBLE) = try_cast({old}."{name}" AS DOUBLE)'
+            differs = f"{differs} AND NOT coalesce({same}, false)"
+        replaces = " OR new.id IS NOT NULL" if self._has_ids else ""
+        return f'({differs} AND (new."{name}" IS NOT NULL{replaces}))'
+
+    def _count(self) -> Counts:
+        changed = [self._differs(name, "old") for name in self._cells] + [
+            self._differs(name, "old_value") for name in _LONG
+        ]
+        counted = self._cursor.execute(f"""
+            SELECT count(*) FILTER (old.n IS NULL OR changed), count(*) FILTER (old.n IS NOT NULL AND changed)
+            FROM (SELECT old, {" OR ".join(changed)} AS changed
+                FROM {self._folded("is_new", self._cells + _LONG, by_variable=True)} AS new
+                LEFT JOIN {self._folded("NOT is_new", self._cells, by_variable=False)} AS old USING (key, n)
+                LEFT JOIN {self._folded("NOT is_new", _LONG, by_variable=True)} AS old_value
+                    ON (old_value.key, old_value.n, old_value.variable) = (new.key, new.n, new.variable))""").fetchall()
+        overridden = self._cursor.execute(
+            "SELECT count(*) - count(DISTINCT (file, key, n, variable)) FROM numbered WHERE is_new"
+        ).fetchall()
+        return Counts(*counted[0], *overridden[0])
+
+
+def _marked(rows: pa.Table, as_read: bool, current: bool) -> pa.Table:
+    rows = rows.append_column("as_read", pa.repeat(as_read, rows.num_rows))
+    return rows.append_column("current", pa.repeat(current, rows.num_rows))

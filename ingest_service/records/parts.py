@@ -1,0 +1,232 @@
+"""Changing the store. A part is never edited: those that a change touches are written anew.
+
+Parts divide the cells, in their order, into ranges of a bounded size. So a small upload rewrites one
+part however large the fleet is, and a thousand small uploads leave no more files than one large.
+"""
+
+import uuid
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from sqlmodel import Session, col, delete, select
+
+from infra import duck, store
+from infra.api.fleets import VariableKind
+from infra.clock import Zone
+from infra.database import reading
+from infra.jobs.run import Progress
+from infra.messages.fleet import SLOTS
+from infra.threads import in_threads
+from ingest_service.kinds import RecordKind
+from ingest_service.records.merging import Counts, Merger, united, variable_columns
+from ingest_service.records.rollups import rollups
+from ingest_service.records.staging import Cell, Staging
+from ingest_service.tables import PartRow
+
+PART_ROWS = 200_000
+Edit = Callable[[pa.Table], pa.Table]
+"""Takes a part's rows as read, and gives those that stay."""
+
+
+class TrainInPart(NamedTuple):
+    records: int
+    days: int
+    first_day: int | None
+    last_day: int | None
+    version: int
+
+
+def stored_parts(fleet: str, kind: RecordKind) -> list[PartRow]:
+    with reading() as session:
+        parts = session.exec(select(PartRow).where(PartRow.fleet == fleet, PartRow.kind == kind.name)).all()
+    return sorted(parts, key=lambda part: (part.block, part.train))
+
+
+def rows_as_read(part: PartRow) -> pa.Table:
+    rows = pq.ParquetFile(store.path(part.file)).read()
+    return rows.filter(rows["as_read"]).drop_columns(["as_read", "current"])
+
+
+def current_rows(part: PartRow) -> pa.Table:
+    rows = pq.ParquetFile(store.path(part.file)).read()
+    return rows.filter(rows["current"])
+
+
+@dataclass
+class Change:
+    """Parts that are written but not yet visible."""
+
+    replaced: list[PartRow] = field(default_factory=list)
+    written: list[PartRow] = field(default_factory=list)
+    counts: Counts = field(default_factory=Counts)
+
+    def commit(self, session: Session) -> None:
+        for part in self.replaced:
+            session.exec(delete(PartRow).where(col(PartRow.id) == part.id))
+            store.discard(session, part.files)
+        session.add_all(self.written)
+
+
+@dataclass
+class Rewriter:
+    fleet: str
+    kind: RecordKind
+    zone: Zone
+    kinds: dict[str, VariableKind]
+    version: int
+    scratch: Path
+    progress: Progress
+    keep_repeats: bool = False
+    available_at: datetime | None = None
+    dry_run: bool = False
+
+    def rewrite(
+        self,
+        added: Staging | None = None,
+        *,
+        touching: Callable[[PartRow], bool] | None = None,
+        edit: Edit | None = None,
+    ) -> Change:
+        """Add staged rows, and edit the parts that `touching` picks."""
+        parts = stored_parts(self.fleet, self.kind)
+        starts = [(part.block, part.train) for part in parts]
+        arriving: defaultdict[int, list[Cell]] = defaultdict(list)
+        for cell in added.sizes if added else ():
+            arriving[max(bisect_right(starts, cell) - 1, 0)].append(cell)
+        edited = {at for at, part in enumerate(parts) if touching and touching(part)}
+        touched = sorted(edited | arriving.keys())
+        change = Change([parts[at] for at in touched if parts])
+        total, done = sum(part.rows for part in change.replaced) + (added.sizes.total() if added else 0), 0
+
+        def groups() -> Iterator[tuple[PartRow | None, list[pa.Table], list[Cell], set[str]]]:
+            for at in touched:
+                kept, changed = Staging(self.kind, self.scratch), set[str]()
+                if parts:
+                    rows = rows_as_read(parts[at])
+                    if at in edited:
+                        rows, changed = _edited(parts[at], rows, edit)
+                    kept.add(rows)
+                sizes = kept.sizes + Counter({cell: added.sizes[cell] for cell in arriving[at] if added})
+                for cells in _ranges(sizes):
+                    yield parts[at] if parts else None, kept.rows_of(cells), cells, changed
+
+        def write(
+            group: tuple[PartRow | None, list[pa.Table], list[Cell], set[str]],
+        ) -> tuple[PartRow, Counts]:
+            old, kept, cells, changed = group
+            new = [self._stamped(rows) for rows in added.rows_of(cells)] if added else []
+            return self._write(old, kept, new, cells[0], changed)
+
+        for part, counts in in_threads(write, groups()):
+            change.written.append(part)
+            change.counts.add(counts)
+            self.progress(0.5 + (done := done + part.rows) / total / 2, "merging and rolling up")
+        return change
+
+    def _stamped(self, rows: pa.Table) -> pa.Table:
+        if self.available_at is None:
+            return rows
+        return rows.append_column(
+            "available_at", pa.repeat(pa.scalar(self.available_at, pa.timestamp("us")), len(rows))
+        )
+
+    def _write(
+        self, old: PartRow | None, kept: list[pa.Table], new: list[pa.Table], start: Cell, changed: set[str]
+    ) -> tuple[PartRow, Counts]:
+        rows = united(self.kind, kept + new)
+        with duck.cursor() as cursor:
+            content, counts = Merger(cursor, self.kind, self.kinds, keep_repeats=self.keep_repeats).merged(
+                rows
+            )
+            unused = [
+                name
+                for name in variable_columns(content.column_names)
+                if content[name].null_count == len(content)
+            ]
+            content = content.drop_columns(unused)
+            daily = rollups(cursor, self.kind, content, self.kinds, self.zone) if self.kind.block_days else ()
+            files = {name: self._put(table) for name, table in daily}
+            trains = {}
+            if self.kind.has_trains:
+                changed = changed.union(*(pc.unique(piece["train"]).to_pylist() for piece in new))
+                for train, *figures in _per_train(cursor, self.kind, content):
+                    unchanged = old and train in old.trains and train not in changed
+                    trains[train] = [*figures, old.trains[train][-1] if old and unchanged else self.version]
+        variables = set(variable_columns(content.column_names))
+        for slot in SLOTS:
+            keys = pc.unique(rows["variable"].filter(rows[f"value_{slot}"].is_valid()))
+            variables |= {f"{key}_{slot}" for key in keys.to_pylist()}
+        part = PartRow(
+            fleet=self.fleet,
+            kind=self.kind.name,
+            block=start[0],
+            train=start[1],
+            rows=len(rows),
+            file=self._put(content),
+            rollups=files,
+            trains=trains,
+            uploads=pc.unique(rows["upload"]).to_pylist(),
+            variables=sorted(variables),
+        )
+        return part, counts
+
+    def _put(self, table: pa.Table) -> str:
+        if self.dry_run:
+            return ""
+        path = self.scratch / f"{uuid.uuid4().hex}.parquet"
+        # Times and line numbers hardly repeat: a dictionary would be built only to be thrown away.
+        rising = [
+            one.name for one in table.schema if pa.types.is_timestamp(one.type) or pa.types.is_int64(one.type)
+        ]
+        repeating = [
+            one.name for one in table.schema if one.name not in rising and not pa.types.is_floating(one.type)
+        ]
+        pruned_by = ["train", "day", "start_day", "time_day"]
+        pq.write_table(
+            table, path, row_group_size=50_000, use_dictionary=repeating, write_statistics=pruned_by
+        )
+        return store.put(path, "records")
+
+
+def _edited(part: PartRow, rows: pa.Table, edit: Edit | None) -> tuple[pa.Table, set[str]]:
+    """The rows that stay, and the trains that this changes. Without an edit, it is the meaning that has changed."""
+    if edit is None or not part.trains:
+        return edit(rows) if edit else rows, set(part.trains)
+    staying = edit(rows)
+    before, after = (
+        Counter({one["values"]: one["counts"] for one in pc.value_counts(table["train"]).to_pylist()})
+        for table in (rows, staying)
+    )
+    return staying, set(before - after)
+
+
+def _ranges(sizes: Counter[Cell]) -> Iterator[list[Cell]]:
+    """Cells in order, cut into parts. A part may grow to half as much again before it is split."""
+    most = PART_ROWS if sizes.total() > 1.5 * PART_ROWS else sizes.total()
+    cells, rows = list[Cell](), 0
+    for cell in sorted(sizes):
+        if cells and rows + sizes[cell] > most:
+            yield cells
+            cells, rows = [], 0
+        cells.append(cell)
+        rows += sizes[cell]
+    if cells:
+        yield cells
+
+
+def _per_train(
+    cursor: duck.Cursor, kind: RecordKind, content: pa.Table
+) -> list[tuple[str, int, int, int, int]]:
+    day = f"{kind.time}_day - DATE '1970-01-01'" if kind.time else "NULL::INT"
+    cursor.register("content", content)
+    return cursor.execute(f"""SELECT train, sum(records)::BIGINT, count(day), min(day), max(day) FROM (
+        SELECT train, {day} AS day, count(*) AS records FROM content WHERE current AND variable IS NULL GROUP BY ALL)
+        GROUP BY train""").fetchall()

@@ -1,0 +1,81 @@
+"""What an upload's job tells its user."""
+
+from infra.api.fleets import UploadResult
+from infra.messages.fleet import ODOMETER, SLOTS, FleetSnapshot, StoredVariable, variable_key
+from infra.spelling import squeezed
+from ingest_service.records.listing import public_records
+from ingest_service.records.merging import Counts, united
+from ingest_service.uploads.checking import Rules
+from ingest_service.uploads.reading import Reading
+from ingest_service.uploads.variables import canonical, name_and_slot
+
+_ROLES = {"variables": "variable", "attributes": "attribute", "columns": "kept"}
+
+
+def upload_result(
+    upload: int, fleet: FleetSnapshot, rules: Rules, reading: Reading, counts: Counts
+) -> UploadResult:
+    tables = [table.read_as(_ROLES[rules.kind.others]) for table in reading.upload.tables[:100]]
+    for table in tables:
+        for name, role in table.columns.items():
+            if role == "variable" and canonical(name_and_slot(name)[0], rules.odometer) == ODOMETER:
+                table.columns[name] = ODOMETER
+    rejected = reading.rejected.reasons
+    typed = reading.names if rules.kind.others != "columns" else {}
+    return UploadResult(
+        upload=None if rules.options.dry_run else upload,
+        read=reading.rows,
+        stored=counts.stored,
+        updated=counts.updated,
+        duplicates=reading.rows - counts.stored - rejected.total(),
+        rejected=rejected.total(),
+        rejected_reasons=dict(rejected.most_common()),
+        rejected_examples=reading.rejected.examples,
+        encoding=tables[0].encoding,
+        date_format=next((shape for shape, _ in reading.orders.shapes.most_common(1)), None),
+        columns={name: role for table in tables for name, role in table.columns.items()},
+        variables={name: rules.kinds[key] for key, name in typed.items() if key in rules.kinds},
+        tables=tables,
+        skipped=reading.upload.skipped[:100],
+        order_types_not_understood={
+            word: rows
+            for word, rows in reading.order_words.most_common(100)
+            if squeezed(word) not in fleet.order_types
+        },
+        notes=_notes(rules, reading, counts),
+        preview=_preview(fleet, rules, reading) if rules.options.dry_run else [],
+    )
+
+
+def _notes(rules: Rules, reading: Reading, counts: Counts) -> list[str]:
+    notes = []
+    if counts.overridden:
+        notes.append(
+            f"{counts.overridden:,} rows are the same record as a later line of their file, but differ from it. "
+            "The later line counts; repeats=keep would keep both."
+        )
+    if (
+        rules.kind.name == "logs"
+        and variable_key(ODOMETER) in reading.kinds
+        and not reading.kinds[variable_key(ODOMETER)].numbers
+    ):
+        notes.append(f"No value of {ODOMETER} is a number, so it gives no distance.")
+    return notes
+
+
+def _preview(fleet: FleetSnapshot, rules: Rules, reading: Reading) -> list[dict[str, object]]:
+    rows = united(rules.kind, [reading.first] if reading.first is not None else [])
+    long_form = rows["variable"].to_pylist()
+    variables = {}
+    for key, name in reading.names.items():
+        slots = [
+            slot
+            for slot in SLOTS
+            if f"{key}_{slot}" in rows.column_names
+            or (key in long_form and rows[f"value_{slot}"].null_count < len(rows))
+        ]
+        if slots and key in rules.kinds:
+            variables[key] = StoredVariable(name=name, kind=rules.kinds[key], slots=slots)
+    values = rows.append_column("row", [list(range(len(rows)))]) if len(rows) else None
+    preview: list[dict[str, object]] = public_records(fleet, rules.kind, variables, rows, values).to_pylist()
+    return preview

@@ -1,0 +1,5 @@
+from infra.web.app import service_app
+from model_service.models import routes as models
+from model_service.predictions import routes as predictions
+
+app = service_app("model", [models.router, predictions.router])

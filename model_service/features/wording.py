@@ -1,0 +1,102 @@
+"""Features in the depot's words."""
+
+import math
+from typing import NamedTuple
+
+from model_service.features.panel import Feature
+
+_STATISTIC = {
+    "mean": "mean",
+    "min": "lowest",
+    "max": "highest",
+    "variance": "variance",
+    "length": "hours per event",
+}
+
+
+def shown_as(feature: Feature) -> Feature:
+    """The plain figure that stands for a feature in a reason: an engineer can check a count, but no decayed one."""
+    if feature.transform in ("days_since", "km_since", "cycle", "fixed"):
+        return feature
+    if not feature.key.adds_up:
+        return feature._replace(transform="daily_mean")
+    days = (
+        365 if feature.transform == "own_rate" else 7 if feature.transform == "against_own" else feature.days
+    )
+    return feature._replace(transform="sum", days=days, parameter=0)
+
+
+def _span(days: int) -> str:
+    return "on that day" if days == 1 else f"in {days} days"
+
+
+def name_of(feature: Feature, title: str) -> str:
+    """For lists of weights and drift."""
+    measure = {"count": "count", "hours": "hours", "value": "", "is": ""}.get(
+        feature.key.measure
+    ) or _STATISTIC.get(feature.key.measure, "")
+    how = {
+        "sum": f"{measure} {_span(feature.days)}",
+        "per_hour": f"{measure} per hour of uptime",
+        "tf_idf": "tf-idf",
+        "slope": f"slope of the daily {measure} over {feature.days} days",
+        "decayed": f"{measure} over about {feature.days} days",
+        "level": f"{measure} {_span(feature.days)}",
+        "against_own": f"{measure} against the train's own normal",
+        "days_since": "days since the last",
+        "km_since": "km since the last",
+        "cycle": "days until the next is due",
+        "own_rate": "the train's own rate so far",
+    }.get(feature.transform)
+    return f"{title}: {how}" if how else title
+
+
+class Phrase(NamedTuple):
+    """How a reason reads, given its figure. This much of a model is all that a reader of predictions needs."""
+
+    subject: str
+    said: str
+    """With `{}` for the figure."""
+    unknown: str
+    usual: float | None
+
+    def text(self, value: float) -> str:
+        if math.isnan(value):
+            return f"{self.subject}: {self.unknown}"
+        if not self.said:
+            return self.subject if value else f"not {self.subject}"
+        said = self.said.format(figure(value))
+        if said.startswith(("1 times", "1 days", "1 hours")):
+            said = (
+                said.replace("1 times", "once").replace("1 days", "1 day", 1).replace("1 hours", "1 hour", 1)
+            )
+        return f"{self.subject}: {said}" + ("" if self.usual is None else f", usually {figure(self.usual)}")
+
+
+def figure(value: float) -> str:
+    return (
+        f"{value:.0f}"
+        if abs(value) >= 100 or value == round(value)
+        else f"{value:.{3 if abs(value) >= 1 else 2}g}"
+    )
+
+
+def phrase(shown: Feature, title: str, usual: float | None) -> Phrase:
+    key = shown.key
+    if shown.transform == "fixed":
+        said = "" if key.measure == "is" else "day {} after Monday" if key.source == "calendar" else "{}"
+        return Phrase(title, said, "not known", usual if key.source == "attribute" and said else None)
+    if shown.transform == "cycle":
+        return Phrase(title, "next due in {} days", "none so far", None)
+    if shown.transform in ("days_since", "km_since"):
+        return Phrase(
+            title, "{} days ago" if shown.transform == "days_since" else "{} km ago", "none so far", usual
+        )
+    if key.adds_up:
+        return Phrase(
+            title,
+            f"{{}} {'times' if key.measure == 'count' else 'hours'} {_span(shown.days)}",
+            "not known",
+            usual,
+        )
+    return Phrase(title, f"{_STATISTIC[key.measure]} {{}} {_span(shown.days)}", "no reading", usual)

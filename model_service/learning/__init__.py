@@ -1,0 +1,1 @@
+"""Labels, learners, and how well they do on later days."""

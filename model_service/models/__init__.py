@@ -1,0 +1,1 @@
+"""Models as users manage them: trained, activated, watched, retrained."""

@@ -1,0 +1,1 @@
+"""Each model's risk per train and day, kept up to date and kept for audit."""

@@ -1,0 +1,85 @@
+from datetime import datetime
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from fastapi import APIRouter, Query, Response
+from sqlmodel import col, select
+
+from infra.api.base import Id, Name, Word
+from infra.api.models import Prediction
+from infra.clock import day_number
+from infra.database import reading
+from infra.errors import Problem, quoted
+from infra.fleet_data import snapshot
+from infra.web.lists import InPeriod, Paged, page_of
+from model_service.predictions.listing import History, Source, latest
+from model_service.tables import ModelRow, SupersededSheet, model_or_raise
+from model_service.truth_types import definition_of
+
+router = APIRouter(tags=["Predictions"])
+
+
+def _sources(
+    fleet: str, failure_type: str | None, model: int | None, as_of: datetime | None
+) -> tuple[Source, ...]:
+    with reading() as session:
+        if model:
+            rows = [model_or_raise(session, fleet, model)]
+            if failure_type not in (None, rows[0].failure_type):
+                raise Problem(f"Model {model} is of the failure type {quoted(rows[0].failure_type)}.")
+        else:
+            query = (
+                select(ModelRow)
+                .where(ModelRow.fleet == fleet, ModelRow.task == "failure")
+                .order_by(col(ModelRow.id))
+            )
+            rows = [
+                row
+                for row in session.exec(query if as_of else query.where(ModelRow.active))
+                if failure_type in (None, row.failure_type)
+            ]
+            rows = [row for row in rows if as_of is None or row.was_active(as_of)]
+        sources = []
+        for row in rows:
+            since = select(SupersededSheet.file).where(SupersededSheet.model == row.id)
+            superseded = tuple(session.exec(since.where(SupersededSheet.superseded > as_of))) if as_of else ()
+            sheets = tuple(row.sheets.items())
+            sources.append(
+                Source(
+                    row.id,
+                    row.failure_type,
+                    row.horizon_days,
+                    row.verdict,
+                    row.phrases_file,
+                    sheets,
+                    row.last_day,
+                    superseded,
+                    as_of,
+                )
+            )
+    if not sources:
+        # An empty list must not pass for an answer about a fleet or a type that does not exist.
+        definition_of(fleet, failure_type) if failure_type else snapshot(fleet)
+    return tuple(sources)
+
+
+@router.get("/fleets/{fleet}/predictions", **page_of(Prediction))
+def list_predictions(
+    fleet: Name,
+    page: Paged,
+    period: InPeriod,
+    failure_type: Name | None = None,
+    train: Word | None = None,
+    model: Id | None = None,
+    as_of: Annotated[datetime | None, Query(description="What this list showed at that time.")] = None,
+) -> Response:
+    """With `from` or `to`, every day of every train. Without, each train's latest risk, the highest first."""
+    if as_of and as_of.tzinfo is None:
+        as_of = as_of.replace(tzinfo=ZoneInfo(snapshot(fleet).settings.timezone))
+    if as_of and not 1970 < as_of.year < 2200:
+        raise Problem("as_of: write a time such as 2024-03-05T08:00:00+01:00.")
+    sources = _sources(fleet, failure_type, model, as_of)
+    if period.first or period.last:
+        history = History(sources, train, *map(day_number, period.bounds))
+        return page.of_slices(len(history), history.build, Prediction)
+    return page.of_items(latest(sources, train), Prediction)

@@ -1,0 +1,121 @@
+"""Keeping every model's predictions in step with the fleet's records."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from sqlmodel import Session, select
+
+from infra import store
+from infra.api.models import DataSnapshot
+from infra.clock import day_of
+from infra.database import now, reading
+from infra.fleet_data import snapshot
+from infra.jobs.queue import NoArguments
+from infra.jobs.run import Run, handles
+from infra.messages.fleet import FleetSnapshot
+from infra.messages.jobs import RESCORE
+from infra.messages.truth import NEVER
+from model_service.features.loading import bare_panel, load_panel
+from model_service.models.stored import StoredModel, load_model
+from model_service.predictions import scoring
+from model_service.predictions.seen import Seen
+from model_service.predictions.sheets import read_sheet, shard_of, write_sheet
+from model_service.tables import ModelDetails, ModelRow, SupersededSheet
+from model_service.upstream import Upstream
+
+
+@dataclass
+class _Update:
+    model: int
+    seen: Seen
+    moment: datetime
+    sheets: dict[str, str] = field(default_factory=dict)
+    superseded: str | None = None
+
+    def commit(self, session: Session) -> None:
+        row = session.get(ModelRow, self.model)
+        if row is None:
+            store.discard(session, [*self.sheets.values(), self.superseded])
+            return
+        store.discard(session, map(row.sheets.get, self.sheets))
+        row.sheets, row.last_day = row.sheets | self.sheets, self.seen.ends[1]
+        session.get_one(ModelDetails, self.model).scored = self.seen.model_dump(mode="json")
+        if self.superseded:
+            session.add(SupersededSheet(model=self.model, file=self.superseded, superseded=self.moment))
+
+
+@handles(RESCORE)
+def rescore(run: Run, _: NoArguments) -> None:
+    with reading() as session:
+        models = session.exec(
+            select(ModelRow, ModelDetails).join(ModelDetails).where(ModelRow.fleet == run.fleet)
+        ).all()
+    updates = []
+    for done, (row, details) in enumerate(models):
+        run.progress(done / len(models), "scoring")
+        updates.append(_catch_up(snapshot(run.fleet), row, details))
+    with run.finish() as session:
+        for update in filter(None, updates):
+            update.commit(session)
+
+
+def _catch_up(fleet: FleetSnapshot, row: ModelRow, details: ModelDetails) -> _Update | None:
+    upstream = Upstream.as_trained(
+        fleet, row.failure_type, DataSnapshot.model_validate(details.described["data"])
+    )
+    marks = upstream.marks()
+    before = Seen.model_validate(details.scored)
+    seen = Seen.of(upstream, marks, (details.threshold, details.settings.alerting.consecutive_days))
+    if seen == before:
+        return None
+    update, model = _Update(row.id, seen, now()), load_model(details.file)
+    changed, open_from = seen.changed_trains(before), seen.open_from(before)
+    scored = [_whole_trains(upstream, model, marks, sorted(changed), update.moment)]
+    shards = set(map(shard_of, changed))
+    if open_from != NEVER:
+        scored += _new_days(
+            upstream, model, marks, sorted(seen.trains.keys() - changed), open_from, update.moment
+        )
+    if open_from != NEVER or seen.alerting != before.alerting:
+        shards |= set(map(shard_of, seen.trains))
+    superseded = []
+    for shard in shards:
+        old = read_sheet(row.sheets.get(shard))
+        new = scoring.merged(old, [sheets[shard] for sheets in scored if shard in sheets], changed, open_from)
+        new, gone, differs = scoring.reissued(old, scoring.with_alerts(new, *seen.alerting), update.moment)
+        if differs:
+            update.sheets[shard] = write_sheet(new)
+            superseded.append(gone)
+    if any(superseded):
+        update.superseded = write_sheet(pa.concat_tables(superseded))
+    return update
+
+
+def _whole_trains(
+    upstream: Upstream,
+    model: StoredModel,
+    marks: pa.Table,
+    trains: list[str],
+    moment: datetime,
+    first: int = -NEVER,
+) -> dict[str, pa.Table]:
+    if not trains:
+        return {}
+    panel = load_panel(upstream.fleet, upstream.days(trains), marks, model.codes, model.keys)
+    return scoring.score(model, panel, panel.day >= first, moment)
+
+
+def _new_days(
+    upstream: Upstream, model: StoredModel, marks: pa.Table, trains: list[str], first: int, moment: datetime
+) -> list[dict[str, pa.Table]]:
+    """Another train's new day adds a row to these. Only where that has a risk is their history needed."""
+    days = upstream.days(trains, day_of(first))
+    with_risk = pc.unique(days["train"].filter(pc.equal(days["status"], "ok")))
+    silent = bare_panel(upstream.fleet, days.filter(pc.invert(pc.is_in(days["train"], with_risk))))
+    return [
+        scoring.score(model, silent, np.ones(len(silent.day), np.bool_), moment),
+        _whole_trains(upstream, model, marks, with_risk.to_pylist(), moment, first),
+    ]

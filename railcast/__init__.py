@@ -1,0 +1,1 @@
+"""What a user holds: the command line, the Python client (`railcast.client`), the launcher and a simulated fleet."""

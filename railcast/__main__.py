@@ -1,0 +1,3 @@
+from railcast.cli import main
+
+main()

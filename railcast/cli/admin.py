@@ -1,0 +1,64 @@
+"""Commands for keys and jobs."""
+
+from typing import Annotated
+
+import typer
+
+from infra.api.jobs import Job, JobState
+from infra.api.keys import Key, Role
+from railcast.cli.output import AsJson, Limit, print_json, say, show_list, show_one, warn, working
+from railcast.client import Railcast
+
+app = typer.Typer()
+keys = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
+jobs = typer.Typer(help="List, follow and cancel jobs.", no_args_is_help=True)
+app.add_typer(keys, name="keys")
+app.add_typer(jobs, name="jobs")
+
+
+@keys.command()
+def create(
+    name: Annotated[str, typer.Argument(help="Who or what uses it.")],
+    role: Role = "read",
+    fleet: Annotated[list[str] | None, typer.Option(help="Limit it to this fleet.")] = None,
+    classifier: Annotated[list[str] | None, typer.Option(help="Limit it to this classifier.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a new key. One that names fleets or classifiers reaches only those."""
+    made = Railcast().create_key(name, role, fleets=fleet or None, classifiers=classifier or None)
+    if as_json:
+        print_json(made)
+    else:
+        warn(f"Key {made.id}, with the role {made.role}. It is shown only now:")
+        say(made.key)
+
+
+@keys.command("list")
+def list_keys(limit: Limit = None, as_json: AsJson = False) -> None:
+    show_list(Railcast(), Key, "/keys", limit=limit, as_json=as_json)
+
+
+@keys.command()
+def revoke(key: Annotated[int, typer.Argument(help="Its id in the list.")], as_json: AsJson = False) -> None:
+    show_one(Railcast().revoke_key(key), as_json)
+
+
+@jobs.command("list")
+def list_jobs(
+    fleet: str | None = None, state: JobState | None = None, limit: Limit = None, as_json: AsJson = False
+) -> None:
+    columns = ["id", "kind", "fleet", "classifier", "state", "progress", "created"]
+    show_list(Railcast(), Job, "/jobs", columns, fleet=fleet, state=state, limit=limit, as_json=as_json)
+
+
+@jobs.command()
+def wait(job: int, as_json: AsJson = False) -> None:
+    """Follow a job to its end, and show its result."""
+    with working(f"Job {job}") as client:
+        ended = client.wait(client.job(job))
+    show_one(ended, as_json)
+
+
+@jobs.command()
+def cancel(job: int, as_json: AsJson = False) -> None:
+    show_one(Railcast().cancel(job), as_json)

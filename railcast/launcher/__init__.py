@@ -1,0 +1,1 @@
+"""Starting Railcast: one process, or all of them under supervision."""

@@ -1,0 +1,75 @@
+"""The real product, started as a user starts it."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+
+from railcast.client import Railcast
+
+KEY = "a-key-for-tests"
+COMMAND = [sys.executable, "-m", "railcast"]
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result
+
+
+class Product:
+    def __init__(self, folder: Path, key=KEY, **settings):
+        self.folder, self.data, self.key = folder, folder / "data", key
+        self.environment = {name: value for name, value in os.environ.items() if not name.startswith("RAILCAST_")}
+        self.environment |= {"XDG_STATE_HOME": str(folder / "state"), "RAILCAST_API_KEY": key or ""}
+        self.environment |= {f"RAILCAST_{name.upper()}": str(value) for name, value in settings.items()}
+        self.log = folder / "railcast.log"
+        self.process = None
+
+    def start(self):
+        with self.log.open("w") as log:
+            arguments = [*COMMAND, "up", "--data", str(self.data), "--port", "0"]
+            self.process = subprocess.Popen(arguments, env=self.environment, stdout=log, stderr=log, start_new_session=True)
+        until(lambda: "is ready at" in self.log.read_text() or self.process.poll() is not None, 120)
+        assert self.process.poll() is None, self.log.read_text()
+        self.url = re.search(r"is ready at (\S+),", self.log.read_text())[1]
+        self.key = self.key or (self.data / "admin.key").read_text().strip()
+        self.client = Railcast(self.url, self.key)
+        self.http = self.http_with(self.key)
+        return self
+
+    def http_with(self, key):
+        headers = {"authorization": f"Bearer {key}"} if key else {}
+        return httpx.Client(base_url=f"{self.url}/v1", headers=headers, timeout=120, trust_env=False)
+
+    def run(self, *arguments, **options):
+        """A client command."""
+        return subprocess.run([*COMMAND, *map(str, arguments)], env=self.environment, capture_output=True, text=True, **options)
+
+    def children(self):
+        """The processes that the launcher started, by what they run."""
+        listed = subprocess.run(["ps", "-ww", "-A", "-o", "pid=,ppid=,args="], capture_output=True, text=True, check=True).stdout
+        rows = (line.split(None, 2) for line in listed.splitlines())
+        named = ((pid, re.search(r"(?:serve|--lane) (\w+)", args)) for pid, parent, args in rows if int(parent) == self.process.pid)
+        return {name[1]: int(pid) for pid, name in named if name}
+
+    def kill_everything(self):
+        os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(30)
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.stop()
