@@ -1,0 +1,1 @@
+"""Named classifiers and their versions: routes, the training job, and storage."""

@@ -1,0 +1,1 @@
+"""From mixed Chinese, German and English to words."""

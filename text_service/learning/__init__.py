@@ -1,0 +1,1 @@
+"""Learning labels from words, as pure functions over arrays."""
