@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import httpx
+import psutil
 
 from railcast.client import Railcast
 
@@ -27,7 +28,9 @@ def until(condition, seconds=60):
 class Product:
     def __init__(self, folder: Path, key=KEY, **settings):
         self.folder, self.data, self.key = folder, folder / "data", key
-        self.environment = {name: value for name, value in os.environ.items() if not name.startswith("RAILCAST_")}
+        self.environment = {
+            name: value for name, value in os.environ.items() if not name.startswith("RAILCAST_")
+        }
         self.environment |= {"XDG_STATE_HOME": str(folder / "state"), "RAILCAST_API_KEY": key or ""}
         self.environment |= {f"RAILCAST_{name.upper()}": str(value) for name, value in settings.items()}
         self.log = folder / "railcast.log"
@@ -36,7 +39,9 @@ class Product:
     def start(self):
         with self.log.open("w") as log:
             arguments = [*COMMAND, "up", "--data", str(self.data), "--port", "0"]
-            self.process = subprocess.Popen(arguments, env=self.environment, stdout=log, stderr=log, start_new_session=True)
+            self.process = subprocess.Popen(
+                arguments, env=self.environment, stdout=log, stderr=log, start_new_session=True
+            )
         until(lambda: "is ready at" in self.log.read_text() or self.process.poll() is not None, 120)
         assert self.process.poll() is None, self.log.read_text()
         self.url = re.search(r"is ready at (\S+),", self.log.read_text())[1]
@@ -51,14 +56,20 @@ class Product:
 
     def run(self, *arguments, **options):
         """A client command."""
-        return subprocess.run([*COMMAND, *map(str, arguments)], env=self.environment, capture_output=True, text=True, **options)
+        return subprocess.run(
+            [*COMMAND, *map(str, arguments)], env=self.environment, capture_output=True, text=True, **options
+        )
 
     def children(self):
         """The processes that the launcher started, by what they run."""
-        listed = subprocess.run(["ps", "-ww", "-A", "-o", "pid=,ppid=,args="], capture_output=True, text=True, check=True).stdout
-        rows = (line.split(None, 2) for line in listed.splitlines())
-        named = ((pid, re.search(r"(?:serve|--lane) (\w+)", args)) for pid, parent, args in rows if int(parent) == self.process.pid)
-        return {name[1]: int(pid) for pid, name in named if name}
+        named = (
+            (one, re.search(r"(?:serve|--lane) (\w+)", " ".join(one.cmdline()))) for one in self._alive()
+        )
+        return {name[1]: one for one, name in named if name}
+
+    def _alive(self):
+        children = psutil.Process(self.process.pid).children()
+        return [one for one in children if one.status() != psutil.STATUS_ZOMBIE]
 
     def kill_everything(self):
         os.killpg(self.process.pid, signal.SIGKILL)

@@ -40,7 +40,7 @@ def covered(fleet: FleetSnapshot, kind: Kind, as_of: int) -> Days | None:
 
 
 def basis_of(periods: dict[Kind, Days | None], *, has_codes: bool) -> Basis:
-    there = {kind for kind in ("reports", "workshop-orders", "failures") if periods[kind]}  # type: ignore[index]
+    there = {kind for kind in ("reports", "workshop-orders", "failures") if periods[kind]}
     if has_codes or len(there) != 1 or "failures" in there:
         return "all_records"
     return "reports_only" if "reports" in there else "orders_only"

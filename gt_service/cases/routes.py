@@ -70,14 +70,16 @@ def decide(fleet: Name, type: Name, request: DecisionRequest, caller: CallerOfRe
     if request.day and request.day > zone(held.settings.timezone).today():
         raise Problem(f"day: {request.day} lies in the future.")
     keeps_kind = case and (request.action != "confirm" or case.kind == "unnecessary_layover")
+    train, day = (case.train, day_of(case.day)) if case else (request.train, request.day)
+    assert train and day
     row = DecisionRow(
         fleet=fleet,
         failure_type=type,
         action=request.action,
-        train=case.train if case else request.train,
-        case_day=day_of(case.day) if case else request.day,
+        train=train,
+        case_day=day,
         record_keys=sorted({record.key for record in case.records}) if case else [],
-        day=request.day or (case and day_of(case.day)),
+        day=request.day or day,
         kind=request.kind or (case.kind if case and keeps_kind else "failure"),
         note=request.note,
         decided_by=caller.name,

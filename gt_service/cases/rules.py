@@ -203,7 +203,7 @@ class _History:
             self._waiting, max(visit.start + self._rules.late_report_days, visit.end), key=_day
         )
         window = self._waiting[first:last]
-        taken = []
+        taken: list[Record] = []
         # The report whose own dates these are comes first. A doubtful one counts only for want of any other.
         for report in sorted(window, key=lambda one: (one is not record, one.doubtful, one.negated)):
             in_time = report.day <= visit.start + self._rules.late_report_days or taken

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from gt_service.cases.records import Record
 from infra import duck
@@ -71,7 +72,7 @@ class Gatherer:
         variable = self._fleet.holdings[kind].variables.get(key)
         return bool(variable and variable.slots)
 
-    def _rows(self, kind: Kind, day: str, cells: str, condition: str = "true") -> Iterator[tuple]:  # type: ignore[type-arg]
+    def _rows(self, kind: Kind, day: str, cells: str, condition: str = "true") -> Iterator[tuple[Any, ...]]:
         if self._data.has(kind):
             yield from self._data.rows(f"""SELECT train, {number(day)}, {cells} FROM {self._data.records(kind)}
                 WHERE {number(day)} <= {self._as_of} AND {condition} AND {self._where(kind)}""")
@@ -81,10 +82,12 @@ class Gatherer:
             "coalesce(workshop_start_day, workshop_end_day)",
             "coalesce(workshop_end_day, workshop_start_day)",
         )
-        for train, day, *named, start, end in self._rows(
+        for train, day, name, text, component, start, end in self._rows(
             "reports", "time_day", f"id, text, component, {number(first)}, {number(last)}"
         ):
-            yield Record("report", train, day, *named, workshop=None if start is None else (start, end))
+            yield Record(
+                "report", train, day, name, text, component, workshop=None if start is None else (start, end)
+            )
 
     def orders(self) -> Iterator[Record]:
         cells = f"id, nullif(concat_ws(': ', activity, text), ''), component, type, {number('coalesce(end_day, start_day)')}, cost"

@@ -124,17 +124,15 @@ class HeaderFinder:
             for header in complete:
                 self._refuse_doubles(grid, header)
             return complete
-        names = ", ".join(quoted(name) for name in best.names[:60] if name)
+        listed = ", ".join(quoted(name) for name in best.names[:60] if name)
         advice = "" if best.found else " If it has no header row, name its columns with `header`."
         raise NoTable(
-            f"{grid.name} {' and '.join(best.lacking)}. Its columns are: {names}.{advice}", len(best.found)
+            f"{grid.name} {' and '.join(best.lacking)}. Its columns are: {listed}.{advice}", len(best.found)
         )
 
     def _side_by_side(self, names: list[str]) -> list[range]:
         gaps = [-1, *(at for at, name in enumerate(names) if not name), len(names)]
-        spans = [
-            range(left + 1, right) for left, right in pairwise(gaps) if right > left + 2
-        ]
+        spans = [range(left + 1, right) for left, right in pairwise(gaps) if right > left + 2]
         if len(spans) < 2:
             return []
         plain = HeaderFinder(self._layout, ReadOptions(set=self._options.set), tuple(self._supplied))

@@ -107,9 +107,8 @@ def _respelled(
     point, comma = (pc.match_substring_regex(bare, _WRITTEN_WITH[mark]) for mark in _WRITTEN_WITH)
     if typed:
         comma = pc.and_not(comma, pc.match_substring_regex(bare, NUMBER))
-    shown = Counter[Mark](
-        point=pc.and_not(point, comma).true_count, comma=pc.and_not(comma, point).true_count
-    )
+    shown = Counter[Mark]()
+    shown["point"], shown["comma"] = pc.and_not(point, comma).true_count, pc.and_not(comma, point).true_count
     evidence.shown[column] += shown
     mark = known or ("comma" if shown["comma"] > shown["point"] else "point")
     unsettled = bare.filter(pc.and_(pc.and_(point, comma), pc.match_substring_regex(bare, _EITHER)))

@@ -65,11 +65,12 @@ class Editing:
     fleet: FleetSnapshot
     scratch: Path
     _changes: list[Change] = field(default_factory=list)
+    _kinds: dict[Kind, dict[str, VariableKind]] = field(default_factory=dict)
     _variables: list[VariableRow] = field(default_factory=list)
 
     def kinds(self, kind: Kind) -> dict[str, VariableKind]:
         known = {key: variable.kind for key, variable in self.fleet.holdings[kind].variables.items()}
-        return known | {row.key: row.kind for row in self._variables if row.source == kind}  # type: ignore[misc]
+        return known | self._kinds.get(kind, {})
 
     def set_variable(
         self, source: Kind, key: str, name: str, kind: VariableKind, *, by_user: bool = False
@@ -78,6 +79,7 @@ class Editing:
             fleet=self.fleet.name, source=source, key=key, name=name, kind=kind, set_by_user=by_user
         )
         self._variables.append(row)
+        self._kinds.setdefault(source, {})[key] = kind
 
     def rewriter(self, kind: Kind) -> Rewriter:
         fleet_zone = zone(self.fleet.settings.timezone)

@@ -153,7 +153,7 @@ class Rewriter:
             ]
             content = content.drop_columns(unused)
             daily = rollups(cursor, self.kind, content, self.kinds, self.zone) if self.kind.block_days else ()
-            files = {name: self._put(table) for name, table in daily}
+            files: dict[str, str] = {name: self._put(table) for name, table in daily}
             trains = {}
             if self.kind.has_trains:
                 changed = changed.union(*(pc.unique(piece["train"]).to_pylist() for piece in new))

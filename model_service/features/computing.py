@@ -69,14 +69,13 @@ class _Computer:
         return np.asarray(self._recent(feature.key, feature.days)[1])
 
     def per_hour(self, feature: Feature) -> Floats:
-        return self.sum(feature) / np.maximum(self._recent(ACTIVE_HOURS, feature.days)[1], 1)
+        return self._ratio(feature, ACTIVE_HOURS)
 
     def tf_idf(self, feature: Feature) -> Floats:
-        return (
-            self.sum(feature)
-            / np.maximum(self._recent(ALL_EVENTS, feature.days)[1], 1)
-            * np.float32(feature.parameter)
-        )
+        return self._ratio(feature, ALL_EVENTS) * np.float32(feature.parameter)
+
+    def _ratio(self, feature: Feature, whole: Key) -> Floats:
+        return np.asarray(self.sum(feature) / np.maximum(self._recent(whole, feature.days)[1], 1))
 
     def slope(self, feature: Feature) -> Floats:
         """The regression line's rise per day, as in Techlok's section 6.1."""
@@ -130,7 +129,7 @@ class _Computer:
 
     def cycle(self, feature: Feature) -> Floats:
         """Days until the next visit is due, where the fleet's visits keep a rhythm of `days`."""
-        return feature.days - self.days_since(feature) % feature.days
+        return np.asarray(feature.days - self.days_since(feature) % feature.days)
 
     def own_rate(self, feature: Feature) -> Floats:
         """The log-odds of a failure within `days`, at the train's own rate so far drawn towards the fleet's."""

@@ -4,10 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from scipy import sparse
 
 from infra.api.fleets import Kind
@@ -72,7 +74,7 @@ def code_book(fleet: FleetSnapshot, recipe: Recipe) -> CodeBook:
     return CodeBook(dict(systems), sorted(set(allowed)) or None)
 
 
-def _column(table: pa.Table, name: str) -> np.typing.NDArray[np.generic]:
+def _column(table: pa.Table, name: str) -> NDArray[Any]:
     return np.asarray(table[name].to_numpy())
 
 
@@ -130,7 +132,7 @@ class _Loader:
     def _wanted(self, source: Source, name: str) -> bool:
         return self._only is None or any(key.subject == (source, name) for key in self._only)
 
-    def _add(self, key: Key, rows: Rows, values: Floats) -> None:
+    def _add(self, key: Key, rows: NDArray[np.integer], values: NDArray[Any]) -> None:
         if len(rows):
             self._panel.series[key] = Series.known_at_once(
                 rows.astype(np.int32, copy=False), values.astype(np.float32, copy=False)
@@ -145,9 +147,7 @@ class _Loader:
         encoded = found["name"].combine_chunks().dictionary_encode()
         return encoded.dictionary.to_pylist(), encoded.indices.to_numpy(), found["row"].to_numpy(), found
 
-    def _matrix(
-        self, size: int, index: Rows, rows: Rows, values: np.typing.NDArray[np.generic]
-    ) -> sparse.csr_array:
+    def _matrix(self, size: int, index: Rows, rows: Rows, values: NDArray[Any]) -> sparse.csr_array:
         some = values != 0
         return sparse.csr_array((values[some], (index[some], rows[some])), shape=(size, len(self._panel.day)))
 

@@ -72,7 +72,8 @@ def with_alerts(sheet: pa.Table, threshold: float | None, consecutive_days: int)
 
 
 def _keys(sheet: pa.Table, trains: pa.Array) -> np.typing.NDArray[np.int64]:
-    return (pc.index_in(sheet["train"], trains).to_numpy().astype(np.int64) << 32) + sheet["day"].to_numpy()
+    train = pc.index_in(sheet["train"], trains).to_numpy().astype(np.int64)
+    return np.asarray((train << 32) + sheet["day"].to_numpy())
 
 
 def merged(old: pa.Table, new: list[pa.Table], changed: Collection[str], open_from: int) -> pa.Table:

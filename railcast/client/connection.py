@@ -84,7 +84,7 @@ class Connection:
             raise RailcastError(f"The address {self.url!r} must begin with http:// or https://.")
         self._http = httpx.Client(
             base_url=self.url.rstrip("/") + "/v1",
-            headers={"authorization": f"Bearer {key.strip()}".encode()},
+            headers={b"authorization": f"Bearer {key.strip()}".encode()},
             timeout=httpx.Timeout(630, connect=10),
             # A proxy would receive the key, and cannot reach this machine's loopback anyway.
             trust_env=not _is_loopback(httpx.URL(self.url).host),
@@ -215,7 +215,7 @@ def _as_one_file(paths: list[Path], stack: ExitStack) -> tuple[IO[bytes], str]:
         if not files:
             raise RailcastError(f"{paths[0]} holds no file.")
         root = Path(os.path.commonpath([file.parent for file in files]))
-        packed = stack.enter_context(tempfile.TemporaryFile())
+        packed = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         with zipfile.ZipFile(packed, "w") as archive:
             for file in files:
                 # Copied as a stream, so that a pipe such as /dev/stdin works too.

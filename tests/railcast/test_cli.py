@@ -1,0 +1,48 @@
+import json
+import subprocess
+import sys
+
+from tests.product import COMMAND
+
+
+def test_client_commands_import_no_numeric_or_server_library():
+    listing = "import sys, railcast.cli; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", listing], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert {"numpy", "pyarrow", "duckdb", "sklearn", "fastapi", "sqlalchemy", "celery"}.isdisjoint(loaded)
+
+
+def test_an_upload_prints_json_and_a_failed_one_exits_with_its_cause(product, fleet, file_of):
+    good = product.run(
+        "upload",
+        fleet.name,
+        "logs",
+        file_of("Wagen,code,start\n007,A,2024-01-01\n"),
+        "--column",
+        "train:Wagen",
+        "--json",
+    )
+    assert (good.returncode, json.loads(good.stdout)["stored"]) == (0, 1)
+    bad = product.run("upload", fleet.name, "logs", file_of("Wagen,code,start\n007,A,2024-01-01\n"))
+    assert (bad.returncode, bad.stdout) == (1, "")
+    assert "column=train:NAME" in bad.stderr
+    assert product.run("upload", fleet.name, "logs", "missing.csv").stderr.startswith("Error: Cannot read")
+    assert product.run("upload", fleet.name, "lgos", "x.csv").returncode == 2
+
+
+def test_a_users_text_cannot_steer_the_terminal(product, fleet):
+    fleet.upload("reports", [{"train": "1", "time": "2024-01-01", "text": "[bold]LZB[/x] \x1b[2J"}])
+    shown = product.run("records", fleet.name, "reports").stdout
+    assert "[bold]LZB[/x]" in shown
+    assert "\x1b" not in shown
+
+
+def test_the_demo_runs_the_main_job_and_keeps_out_of_the_users_data(product, tmp_path):
+    environment = product.environment | {"RAILCAST_DATA": str(tmp_path / "mine"), "RAILCAST_URL": product.url}
+    done = subprocess.run([*COMMAND, "demo", "--exit"], env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    for expected in ("is simulated", "riskiest trains", "185-0", "usually", "compressor"):
+        assert expected in done.stdout
+    assert not (tmp_path / "mine").exists()
+    assert "demo" not in [fleet.name for fleet in product.client.fleets()]
