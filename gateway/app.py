@@ -21,7 +21,8 @@ from infra.web.app import APP_OPTIONS, render_errors
 _ABOUT = """Predictive maintenance for railways. Make a fleet, upload its logs, reports and workshop orders,
 define a failure type, train a model, and read each train's risk per day.
 
-Send `Authorization: Bearer KEY`; each operation's `x-role` is the role that it needs. Long work answers 202 with
+Send `Authorization: Bearer KEY`; each operation's `x-role` is the role that it needs. Long work answers 202
+with
 a job: follow it with `GET /v1/jobs/{job}?wait=30`. With `Accept: text/csv` a list comes whole, as CSV."""
 
 

@@ -1,4 +1,6 @@
-"""What happens to every request: an id, the key, its role and reach, the options, the size; then its route."""
+"""What happens to every request: an id, the key, its role and reach, the options, the size;
+then its route.
+"""
 
 import asyncio
 import re

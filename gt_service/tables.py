@@ -50,7 +50,8 @@ def failure_type_or_raise(session: Session, fleet: str, name: str) -> FailureTyp
     row = session.get(FailureTypeRow, (fleet, name))
     if row is None:
         raise Problem(
-            f"The fleet has no failure type {quoted(name)}. Make it with PUT /v1/fleets/{fleet}/failure-types/{name}.",
+            f"The fleet has no failure type {quoted(name)}. Make it with PUT "
+            f"/v1/fleets/{fleet}/failure-types/{name}.",
             404,
         )
     return row

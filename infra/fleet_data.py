@@ -1,4 +1,7 @@
-"""Reading the files that the ingest service hands out. The layout of those files is known here and there only."""
+"""Reading the files that the ingest service hands out.
+
+The layout of those files is known here and there only.
+"""
 
 from collections.abc import Collection
 from typing import Any
@@ -16,7 +19,8 @@ MOST_KM_A_DAY = 5000
 
 _EMPTY: dict[Rollup, str] = {
     "days": "0 AS records, NULL::TIMESTAMP AS first_moment, NULL::TIMESTAMP AS last_moment, "
-    "NULL::TIMESTAMP AS odometer_first_at, 0.0::DOUBLE AS odometer_first, NULL::TIMESTAMP AS odometer_last_at, "
+    "NULL::TIMESTAMP AS odometer_first_at, 0.0::DOUBLE AS odometer_first, NULL::TIMESTAMP AS "
+    "odometer_last_at, "
     "0.0::DOUBLE AS odometer_last, NULL::TIMESTAMP AS available_at",
     "codes": "'' AS value, 0 AS count, 0 AS micros, 0 AS ended, 0 AS ended_micros",
     "states": "'' AS variable, '' AS value, 0 AS count, 0 AS micros, 0 AS ended, 0 AS ended_micros",
@@ -69,14 +73,17 @@ class FleetData:
         return f"(SELECT * FROM {self._rows(kind)} AND variable IS NOT NULL)"
 
     def values(self, kind: Kind, variable: str) -> str:
-        """The records' keys and times with one variable's text as `value_from`, `value_to` and `value_plain`."""
+        """The records' keys and times with one variable's text as `value_from`, `value_to` and
+        `value_plain`.
+        """
         rows = f"(SELECT * FROM {self._rows(kind)})"
         stored = set(self.cursor.sql(f"FROM {rows}").columns)
         cells = [f"{variable}_{slot}" if f"{variable}_{slot}" in stored else "NULL" for slot in SLOTS]
         merged = ", ".join(
             f"coalesce(value_{slot}, {cell}) AS value_{slot}" for slot, cell in zip(SLOTS, cells, strict=True)
         )
-        return f"""(SELECT * FROM (SELECT * REPLACE ({merged}) FROM {rows} WHERE variable IS NULL OR variable = '{variable}')
+        return f"""(SELECT * FROM (SELECT * REPLACE ({merged}) FROM {rows} WHERE variable IS NULL OR
+            variable = '{variable}')
             WHERE coalesce(value_from, value_to, value_plain) IS NOT NULL)"""
 
     def rollup(self, kind: Kind, rollup: Rollup) -> str:
@@ -92,7 +99,8 @@ class FleetData:
 
     def numbers(self, kind: Kind) -> str:
         """Per train, day and numeric variable: count, mean, min, max and variance."""
-        return f"""(SELECT train, day, variable, sum(count)::BIGINT AS count, any_value(whole) AS mean, min(min) AS min,
+        return f"""(SELECT train, day, variable, sum(count)::BIGINT AS count, any_value(whole) AS mean,
+            min(min) AS min,
                 max(max) AS max, sum(count * (variance + (mean - whole) ** 2)) / sum(count) AS variance
             FROM (SELECT *, sum(count * mean) OVER one / sum(count) OVER one AS whole
                   FROM {self.rollup(kind, "numbers")} WINDOW one AS (PARTITION BY train, day, variable))
@@ -101,18 +109,21 @@ class FleetData:
     def days(self) -> str:
         """Per train and day: events, readings, uptime_hours, distance_km (null if unknown) and available_at.
 
-        `active_hours` runs from the day's first record to its last, and is the uptime unless a code gives that.
+        `active_hours` runs from the day's first record to its last, and is the uptime unless a code gives
+        that.
         """
         plausible = f"BETWEEN 0 AND {MOST_KM_A_DAY}"
         uptime, switched_on = "active_hours", ""
         if code := self.fleet.settings.uptime_code:
             uptime = "coalesce(hours_on, 0)"
-            switched_on = f"""LEFT JOIN (SELECT train, day, sum(micros) / 3.6e9 AS hours_on FROM {self.rollup("logs", "codes")}
+            switched_on = f"""LEFT JOIN (SELECT train, day, sum(micros) / 3.6e9 AS hours_on FROM
+                {self.rollup("logs", "codes")}
                 WHERE value = {duck.literal(code)} GROUP BY ALL) USING (train, day)"""
         return f"""(SELECT train, day, events, readings, active_hours, {uptime} AS uptime_hours, available_at,
                 CASE WHEN lag(day) OVER before = day - 1 AND odometer - lag(odometer) OVER before {plausible}
                      THEN odometer - lag(odometer) OVER before
-                     WHEN odometer_read_twice AND odometer - odometer_first {plausible} THEN odometer - odometer_first
+                     WHEN odometer_read_twice AND odometer - odometer_first {plausible} THEN odometer -
+                         odometer_first
                 END AS distance_km
             FROM (SELECT train, day, sum(records * is_log::INT)::BIGINT AS events,
                     sum(records * (NOT is_log)::INT)::BIGINT AS readings,

@@ -6,12 +6,12 @@ from infra.api.fleets import OrderType
 from infra.spelling import squeezed
 
 _WORDS: dict[OrderType, str] = {
-    "corrective": "corrective_maintenance repair unscheduled unplanned breakdown cm korrektiv instandsetzung "
-    "reparatur ungeplant ausserplanmaessig 故障修 临修 修复",
-    "scheduled": "preventive preventive_maintenance planned routine inspection geplant planmaessig praeventiv "
-    "wartung inspektion frist fristarbeit 计划修 定检 预防修",
-    "no_fault_found": "nff no_fault no_trouble_found ntf o.B. ohne_befund kein_befund kein_fehler fehlzufuehrung "
-    "无故障 未发现故障",
+    "corrective": "corrective_maintenance repair unscheduled unplanned breakdown cm korrektiv "
+    "instandsetzung reparatur ungeplant ausserplanmaessig 故障修 临修 修复",
+    "scheduled": "preventive preventive_maintenance planned routine inspection geplant planmaessig "
+    "praeventiv wartung inspektion frist fristarbeit 计划修 定检 预防修",
+    "no_fault_found": "nff no_fault no_trouble_found ntf o.B. ohne_befund kein_befund kein_fehler "
+    "fehlzufuehrung 无故障 未发现故障",
     "unknown": "unbekannt 未知",
 }
 

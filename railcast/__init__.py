@@ -1,1 +1,3 @@
-"""What a user holds: the command line, the Python client (`railcast.client`), the launcher and a simulated fleet."""
+"""What a user holds: the command line, the Python client (`railcast.client`),
+the launcher and a simulated fleet.
+"""

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -23,6 +24,20 @@ def until(condition, seconds=60):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.05)
     return result
+
+
+@contextmanager
+def memory_cap(process, *, megabytes):
+    """The process may take only so much more memory. Only Linux lets one process cap another."""
+    if not hasattr(process, "rlimit"):
+        yield
+        return
+    before = process.rlimit(psutil.RLIMIT_DATA)
+    process.rlimit(psutil.RLIMIT_DATA, (process.memory_info().data + megabytes * 1_000_000, before[1]))
+    try:
+        yield
+    finally:
+        process.rlimit(psutil.RLIMIT_DATA, before)
 
 
 class Product:

@@ -47,7 +47,10 @@ def basis_of(periods: dict[Kind, Days | None], *, has_codes: bool) -> Basis:
 
 
 def sources_of(cases: Iterable[Case], basis: Basis) -> set[Kind]:
-    """The kinds of record that a fifth or more of the failures come from. A few from elsewhere narrow nothing."""
+    """The kinds of record that a fifth or more of the failures come from.
+
+    A few from elsewhere narrow nothing.
+    """
     by_rules: tuple[Kind, ...] = ("reports", "workshop-orders")
     by_rules = {"orders_only": by_rules[1:], "reports_only": by_rules[:1]}.get(basis, by_rules)
     origins: Counter[tuple[Kind, ...]] = Counter()

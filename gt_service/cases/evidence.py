@@ -10,10 +10,14 @@ _EXPLANATIONS = {
     "failure_code": "A log event has one of the type's codes.",
     "no_fault_code": "A log event has one of the type's no-fault codes.",
     "reports_only": "The fleet has only reports, so each counts as a failure.",
-    "orders_only": "The fleet has only orders, so each repair counts as a failure, on its first workshop day.",
+    "orders_only": (
+        "The fleet has only orders, so each repair counts as a failure, on its first workshop day."
+    ),
     "missed_repair": "The workshop found nothing at first, and repaired it on a later visit.",
     "double_repair": "It was repaired again soon after, which is one failure.",
-    "late_report": "The report was typed after the workshop took the train, so the workshop's first day counts.",
+    "late_report": (
+        "The report was typed after the workshop took the train, so the workshop's first day counts."
+    ),
     "report_and_repair": "A report was followed by a repair.",
     "visit_without_repair": "A report was followed by a workshop visit without repair.",
     "repair_without_report": "No report led to this repair, so the day of the fault is unknown.",

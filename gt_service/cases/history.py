@@ -1,4 +1,6 @@
-"""The ground truth as tables for learning: the cases for labels, and each train's dated marks for features."""
+"""The ground truth as tables for learning: the cases for labels,
+and each train's dated marks for features.
+"""
 
 import pyarrow as pa
 
@@ -76,7 +78,10 @@ def mark_table(fleet: FleetSnapshot, truth: Truth) -> pa.Table:
             for train, day in data.rows(f"SELECT train, {number('time_day')} FROM {data.records('reports')}")
         )
     if data.has("workshop-orders"):
-        orders = f"SELECT DISTINCT train, {number('coalesce(end_day, start_day)')}, component, type FROM {data.records('workshop-orders')}"
+        orders = (
+            f"SELECT DISTINCT train, {number('coalesce(end_day, start_day)')}, component, type FROM "
+            f"{data.records('workshop-orders')}"
+        )
         for train, day, component, word in data.rows(orders):
             marks.add((train, VISIT, day, day, NEVER))
             if component and fleet.order_type(word) != "no_fault_found":

@@ -62,7 +62,8 @@ def decide(fleet: Name, type: Name, request: DecisionRequest, caller: CallerOfRe
     case = next((one for one in cases if one.id == request.case), None)
     if request.case and case is None:
         raise Problem(
-            f"The ground truth has no case {quoted(request.case)}. List it again: an upload may have moved it.",
+            f"The ground truth has no case {quoted(request.case)}. List it again: an upload may have "
+            "moved it.",
             404,
         )
     if request.train and not any(request.train in kind.trains for kind in held.holdings.values()):

@@ -54,7 +54,10 @@ def one_a_day(cases: Iterable[Case]) -> list[Case]:
 def apply_decisions(
     train: str, standing: list[Case], ever: list[Case], decisions: Iterable[Decided]
 ) -> list[Case]:
-    """A decision follows its case's records, wherever later uploads move the case. It also corrects `ever`."""
+    """A decision follows its case's records, wherever later uploads move the case.
+
+    It also corrects `ever`.
+    """
     for decided in decisions:
         decision, day = decided.decision, day_number(decided.decision.day)
         case = None if decision.action == "add" else _case_of(decided, standing)

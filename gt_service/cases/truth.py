@@ -30,7 +30,8 @@ _REMEMBERED = 12
 _BASIS_NOTES: dict[Basis, list[str]] = {
     "all_records": [],
     "orders_only": [
-        "The fleet has only orders, so corrective ones count as failures, dated by the workshop and thus late."
+        "The fleet has only orders, so corrective ones count as failures, dated by the workshop and "
+        "thus late."
     ],
     "reports_only": ["The fleet has only reports, so they count as failures, false alarms included."],
 }
@@ -146,7 +147,8 @@ def _notes(
     untyped = sum(record.type == "unknown" for record in matched)
     if untyped and not any(case.kind == "failure" for case in cases):
         notes.append(
-            f"{untyped:,} matching orders have no known type, and alone are no failures. Map their words in the "
+            f"{untyped:,} matching orders have no known type, and alone are no failures. Map their "
+            "words in the "
             "fleet's `order_types`, or upload them with set=type:corrective."
         )
     if not matched:

@@ -1,4 +1,6 @@
-"""Each train's days: whether it can be judged on one, and whether a model may learn from it (Techlok, 2.5)."""
+"""Each train's days: whether it can be judged on one,
+and whether a model may learn from it (Techlok, 2.5).
+"""
 
 from datetime import date
 
@@ -47,13 +49,15 @@ def train_days(fleet: FleetSnapshot, question: DaysQuestion) -> pa.Table:
         service = f"SELECT train, in_service_from_day, in_service_to_day FROM {data.records('trains')}"
     return data.table(
         f"""WITH calendar AS (SELECT train, first + unnest(range($1 - first + 1))::INT AS day FROM firsts),
-            workshop AS (SELECT DISTINCT train, first + unnest(range(least(last, $1) - first + 1))::INT AS day, true AS there
+            workshop AS (SELECT DISTINCT train, first + unnest(range(least(last, $1) - first + 1))::INT
+                AS day, true AS there
                 FROM ({_stays(data)}))
         SELECT train, day,
             CASE WHEN day < in_service_from_day OR day > in_service_to_day THEN 'not_in_service'
                  WHEN there THEN 'in_workshop' WHEN {has_data} THEN 'ok' ELSE 'no_data' END AS status,
             status = 'ok' AND coalesce(distance_km > $2, true) AS valid,
-            coalesce(events, 0) AS events, coalesce(readings, 0) AS readings, round(distance_km, 3) AS distance_km,
+            coalesce(events, 0) AS events, coalesce(readings, 0) AS readings, round(distance_km, 3) AS
+                distance_km,
             coalesce(active_hours, 0) AS active_hours, available_at, coalesce(there, false) AS in_workshop
         FROM calendar LEFT JOIN {data.days()} USING (train, day) LEFT JOIN workshop USING (train, day)
             LEFT JOIN ({service}) USING (train)

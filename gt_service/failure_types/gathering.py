@@ -74,7 +74,8 @@ class Gatherer:
 
     def _rows(self, kind: Kind, day: str, cells: str, condition: str = "true") -> Iterator[tuple[Any, ...]]:
         if self._data.has(kind):
-            yield from self._data.rows(f"""SELECT train, {number(day)}, {cells} FROM {self._data.records(kind)}
+            yield from self._data.rows(f"""SELECT train, {number(day)}, {cells} FROM
+                {self._data.records(kind)}
                 WHERE {number(day)} <= {self._as_of} AND {condition} AND {self._where(kind)}""")
 
     def reports(self) -> Iterator[Record]:
@@ -90,7 +91,10 @@ class Gatherer:
             )
 
     def orders(self) -> Iterator[Record]:
-        cells = f"id, nullif(concat_ws(': ', activity, text), ''), component, type, {number('coalesce(end_day, start_day)')}, cost"
+        cells = (
+            "id, nullif(concat_ws(': ', activity, text), ''), component, type, "
+            f"{number('coalesce(end_day, start_day)')}, cost"
+        )
         types = {}
         for train, day, name, text, component, word, end, cost in self._rows(
             "workshop-orders", "start_day", cells
@@ -108,7 +112,10 @@ class Gatherer:
         if not definition.codes and not definition.no_fault_codes:
             return
         no_fault = _like("code", definition.no_fault_codes)
-        wanted = f"({no_fault} OR ({_like('code', definition.codes)} AND NOT {_like('code', definition.exclude_codes)}))"
+        wanted = (
+            f"({no_fault} OR ({_like('code', definition.codes)} AND NOT "
+            f"{_like('code', definition.exclude_codes)}))"
+        )
         for train, day, code, cleared in set(self._rows("logs", "start_day", f"code, {no_fault}", wanted)):
             yield Record(
                 "code",

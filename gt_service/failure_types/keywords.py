@@ -62,7 +62,8 @@ _ABBREVIATIONS = {
 _NOTHING_WRONG = re.compile(
     r"\b(kein\w*|ohne|no|without)\s+(\w+\s+)?(stoerung|fehler|befund|mangel|maengel|defekt|auffaellig|fault|trouble|defect|problem)"
     r"|\bnicht\s+(gestoert|defekt|reproduzierbar|feststellbar|nachvollziehbar)|\bnot\s+(faulty|defective|reproducible)"
-    r"|\bo\.\s?b\b|(?<!nicht )(?<!n\.)\bi\.\s?o\b|\b(stoerungs|fehler)frei\b(?<!nicht stoerungsfrei)(?<!nicht fehlerfrei)|\bnff\b"
+    r"|\bo\.\s?b\b|(?<!nicht )(?<!n\.)\bi\.\s?o\b|\b(stoerungs|fehler)frei\b(?<!nicht "
+    r"stoerungsfrei)(?<!nicht fehlerfrei)|\bnff\b"
     r"|[无没]有?(故障|异常)|未(发现|见)(故障|异常)|(?<!不)正常(?!时|情况)"
 )
 

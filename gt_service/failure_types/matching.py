@@ -16,7 +16,10 @@ def takes_all(definition: FailureTypeDefinition) -> bool:
 def matching(
     records: Iterable[Record], definition: FailureTypeDefinition, labels: Mapping[str, str | None]
 ) -> Iterator[Record]:
-    """The records that belong, and the doubtful ones, each marked with how. `labels` are the classifier's, by text."""
+    """The records that belong, and the doubtful ones, each marked with how.
+
+    `labels` are the classifier's, by text.
+    """
     components = {squeezed(name) for name in definition.components}
     is_component = cache(lambda name: squeezed(name) in components)
     keywords, excluded = (

@@ -42,7 +42,10 @@ def _checked(definition: FailureTypeDefinition, caller: Caller) -> FailureTypeDe
 def put_failure_type(
     fleet: Name, type: Name, definition: FailureTypeDefinition, caller: CallerOfRequest
 ) -> FailureType:
-    """Make a failure type, or replace its definition. A model keeps the definition that it was trained with."""
+    """Make a failure type, or replace its definition.
+
+    A model keeps the definition that it was trained with.
+    """
     snapshot(fleet)
     row = FailureTypeRow(fleet=fleet, name=type, chosen=_checked(definition, caller).model_dump(mode="json"))
     with writing() as session:

@@ -1,4 +1,7 @@
-"""Stored records as they are read back. A time has an offset; a date that came without a time stays a date."""
+"""Stored records as they are read back.
+
+A time has an offset; a date that came without a time stays a date.
+"""
 
 from datetime import date
 

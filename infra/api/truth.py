@@ -23,7 +23,10 @@ class ClassifierMatch(Question):
 
 
 class FailureTypeDefinition(Question):
-    """A record belongs to the type by any of `keywords`, `components`, `codes` and `classifier`. With none, all do."""
+    """A record belongs to the type by any of `keywords`, `components`, `codes` and `classifier`.
+
+    With none, all do.
+    """
 
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"keywords": ["LZB", "PZB"], "components": ["LZB"]}]}
@@ -76,7 +79,9 @@ class MatchedRecord(Answer):
 
 
 class DecisionRequest(Question):
-    """`confirm`, `redate` and `dismiss` name a `case`; `add` names a `train`; `redate` and `add` need a `day`."""
+    """`confirm`, `redate` and `dismiss` name a `case`; `add` names a `train`;
+    `redate` and `add` need a `day`.
+    """
 
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"action": "add", "train": "185-001", "day": "2024-03-05"}]}

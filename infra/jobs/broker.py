@@ -36,7 +36,8 @@ def celery() -> Celery:
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
         worker_enable_remote_control=False,
-        # Outside its event loop Celery acknowledges only every two seconds, which a prefetch limit would wait for.
+        # Outside its event loop Celery acknowledges only every two seconds, which a prefetch limit would
+        # wait for.
         worker_prefetch_multiplier=0,
     )
     if url := settings().broker_url:

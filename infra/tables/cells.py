@@ -59,6 +59,7 @@ def trimmed(texts: pa.Array, nothing: tuple[str, ...] = NOTHING) -> pa.Array:
         texts = pc.replace_substring(texts, "\x00", "")
     if not raw.isascii():
         texts = pc.utf8_normalize(pc.replace_substring_regex(texts, "[\u200b\ufeff]", ""), "NFC")
+        texts = pc.replace_substring(texts, "\u00a0", " ")
     texts = pc.utf8_trim_whitespace(texts)
     return pc.if_else(pc.is_in(texts, pa.array(nothing)), None, texts)
 
@@ -69,7 +70,10 @@ def same_width(texts: pa.Array) -> pa.Array:
 
 
 def identifiers(texts: pa.Array) -> pa.Array:
-    """Ids without what spreadsheets do to them: `185001.0` and `="007"`. Among `1.1` and `1.2`, `1.0` stays."""
+    """Ids without what spreadsheets do to them: `185001.0` and `="007"`.
+
+    Among `1.1` and `1.2`, `1.0` stays.
+    """
 
     def clean(distinct: pa.Array) -> pa.Array:
         distinct = pc.replace_substring_regex(trimmed(same_width(distinct)), r'^="(.+)"$', r"\1")

@@ -84,7 +84,8 @@ class OrderEvidence:
     def _open(self, best: Order, rival: Order) -> Problem:
         spelled = {"dmy": "%d/%m/%Y", "mdy": "%m/%d/%Y", "ymd": "%y/%m/%d"}
         return Problem(
-            f"Dates such as {self._example(best, rival)} are ambiguous: no date in the file shows which number is "
+            f"Dates such as {self._example(best, rival)} are ambiguous: no date in the file shows "
+            "which number is "
             f"the day and which the month. Pass date_format={spelled[best]} or date_format={spelled[rival]}."
         )
 
@@ -108,7 +109,9 @@ def joined(columns: list[pa.Array]) -> pa.Array:
 
 
 def read_moments(texts: pa.Array, known: DateFormat | None, evidence: OrderEvidence) -> Moments:
-    """Without a known format this takes the likeliest order here; `evidence` later tells if that was right."""
+    """Without a known format this takes the likeliest order here;
+    `evidence` later tells if that was right.
+    """
     texts = same_width(texts.fill_null(""))
     size = len(texts)
     moments = Moments(np.zeros(size, np.int64), *(np.zeros(size, np.bool_) for _ in range(4)))
@@ -152,7 +155,10 @@ def _by_shape(texts: pa.Array, known: DateFormat | None) -> Iterator[tuple[Shape
 
 
 def _number(shape: Shape, digits: Digits, name: str, places: int | None = None) -> Integers:
-    """A field's value, or 0 if the shape lacks it. With `places` it is a fraction, cut or padded to so many."""
+    """A field's value, or 0 if the shape lacks it.
+
+    With `places` it is a fraction, cut or padded to so many.
+    """
     where = shape.fields.get(name, slice(0, 0))
     columns = range(where.start, where.stop)[:places]
     value = np.zeros(len(digits) if columns else 1, np.int64)
@@ -180,7 +186,8 @@ def _weigh_orders(shape: Shape, digits: Digits, evidence: OrderEvidence) -> None
     days, fit = zip(*(_days(shape, digits, order) for order in _ORDERS), strict=True)
     day_first, month_first, year_first = fit[0], fit[1], fit[2] & (days[2] < horizon)
     if shape.dotted:
-        # With dots the day stands first wherever dates are written so; only a date that cannot be says otherwise.
+        # With dots the day stands first wherever dates are written so; only a date that cannot be says
+        # otherwise.
         month_first, year_first = month_first & ~day_first, year_first & ~day_first
     telling = ~(day_first & month_first & (days[0] == days[1]) & (~year_first | (days[0] == days[2])))
     code = (day_first + 2 * month_first + 4 * year_first) * telling

@@ -47,7 +47,9 @@ class MarkEvidence:
         self.examples = other.examples | self.examples
 
     def settled(self, *, german_office: bool) -> dict[str, Mark]:
-        """The mark of each column that has such cells: by its own other cells, or else by the other columns'."""
+        """The mark of each column that has such cells: by its own other cells,
+        or else by the other columns'.
+        """
         everywhere = sum(self.shown.values(), Counter[Mark]())
         marks: dict[str, Mark] = {}
         for column, example in self.examples.items():
@@ -59,7 +61,8 @@ class MarkEvidence:
             thin = means_thousands and everywhere[mark] * 10 < self.unsettled[column]
             if contradicted or thin or (not shown and german_office):
                 raise Problem(
-                    f"Numbers such as {quoted(example)} in column {quoted(column)} are ambiguous: the mark may set "
+                    f"Numbers such as {quoted(example)} in column {quoted(column)} are ambiguous: the "
+                    "mark may set "
                     "off thousands or decimals. Pass decimal=comma or decimal=point."
                 )
             marks[column] = mark
@@ -81,7 +84,10 @@ def read_numbers(
 def _plain(
     column: str, texts: pa.Array, raw: bytes, known: Mark | None, evidence: MarkEvidence, typed: bool
 ) -> bool:
-    """Whether cells of digits, points and minus signs can stay as they are. This spares most columns the rest."""
+    """Whether cells of digits, points and minus signs can stay as they are.
+
+    This spares most columns the rest.
+    """
     if b"-" in raw and pc.any(pc.ends_with(texts, "-")).as_py():
         return False
     if typed or b"." not in raw:

@@ -16,7 +16,9 @@ _BREAK = re.compile(rb'[\s,;"]')
 
 
 def _sample(file: File) -> bytes:
-    """The words that are not ASCII. Among plain cells a few umlauts or Chinese words are too easily overlooked."""
+    """The words that are not ASCII. Among plain cells a few umlauts or Chinese
+    words are too easily overlooked.
+    """
     with file.path.open("rb") as binary:
         blocks = iter(partial(binary.read, 1 << 20), b"")
         block = next((block for block in blocks if not block.isascii()), None) or file.start(4096)
@@ -31,7 +33,9 @@ def _sample(file: File) -> bytes:
 
 
 def encoding_of(file: File) -> str:
-    best = charset_normalizer.from_bytes(_sample(file), cp_isolation=_ENCODINGS, threshold=1).best()
+    matches = charset_normalizer.from_bytes(_sample(file), cp_isolation=_ENCODINGS, threshold=1)
+    # Bytes are hardly ever valid UTF-8 by chance, whereas accented UTF-8 can pass for fluent GB18030.
+    best = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if best is None:
         raise Problem(
             f"{file.name} is not a table in a format or encoding that Railcast knows. Try `encoding`."

@@ -1,4 +1,6 @@
-"""What every service's FastAPI app has: the internal secret, the request id, and errors as problem documents."""
+"""What every service's FastAPI app has: the internal secret, the request id,
+and errors as problem documents.
+"""
 
 import hmac
 from collections.abc import Sequence

@@ -18,7 +18,8 @@ def quality(fleet: FleetSnapshot) -> Quality:
     records: Counter[str] = Counter()
     for kind in _RECORDED + _WRITTEN:
         records.update({train: held.records for train, held in fleet.holdings[kind].trains.items()})
-    codes = data.rows(f"""SELECT value, min(day), sum(count) FROM {data.rollup("logs", "codes")} WHERE count > 0
+    codes = data.rows(f"""SELECT value, min(day), sum(count) FROM {data.rollup("logs", "codes")} WHERE
+        count > 0
         GROUP BY ALL ORDER BY 2 DESC, 1""")
     described = (
         {code for (code,) in data.rows(f"SELECT code FROM {data.records('codes')}")}
@@ -61,11 +62,13 @@ def _trains(data: FleetData) -> list[TrainQuality]:
     # Telemetry that still flows must not hide that a train's logs are overdue.
     data.cursor.execute(f"""CREATE TEMP TABLE active AS
         SELECT train, day, day - lag(day) OVER (PARTITION BY train ORDER BY day) - 1 AS silence
-        FROM (FROM {data.days()} QUALIFY if(sum(events) OVER (PARTITION BY train) > 0, events, readings) > 0)""")
+        FROM (FROM {data.days()} QUALIFY if(sum(events) OVER (PARTITION BY train) > 0, events,
+            readings) > 0)""")
     # A gap is a silence that the train's usual rhythm, taken without its longest silence, all but rules out.
     gaps: defaultdict[str, list[Span]] = defaultdict(list)
     for train, day, silence in data.rows("""SELECT train, day, silence FROM active JOIN
-            (SELECT train, count(*) / (count(*) + sum(silence) - max(silence)) AS rate FROM active GROUP BY ALL)
+            (SELECT train, count(*) / (count(*) + sum(silence) - max(silence)) AS rate FROM active GROUP BY
+            ALL)
             USING (train) WHERE silence >= 3 AND (1 - rate) ** silence < 1e-4 ORDER BY silence DESC, day"""):
         gaps[train].append(Span(first_day=day - timedelta(days=silence), last_day=day - timedelta(days=1)))
     return [
@@ -85,6 +88,8 @@ def _trains(data: FleetData) -> list[TrainQuality]:
 
 
 def _constants(data: FleetData, kind: Kind) -> list[str]:
-    keys = data.rows(f"""SELECT variable FROM {data.rollup(kind, "numbers")} GROUP BY ALL HAVING min(min) = max(max)
-        UNION ALL SELECT variable FROM {data.rollup(kind, "states")} GROUP BY ALL HAVING min(value) = max(value)""")
+    keys = data.rows(f"""SELECT variable FROM {data.rollup(kind, "numbers")} GROUP BY ALL HAVING
+        min(min) = max(max)
+        UNION ALL SELECT variable FROM {data.rollup(kind, "states")} GROUP BY ALL HAVING min(value) =
+            max(value)""")
     return [data.fleet.holdings[kind].variables[key].name for (key,) in keys]

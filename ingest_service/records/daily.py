@@ -17,7 +17,8 @@ class DailyList:
         self._days = data.table(
             f"""SELECT train, day, coalesce(events, 0) AS events, coalesce(readings, 0) AS readings,
                 uptime_hours, distance_km
-            FROM {data.days()} FULL JOIN (SELECT DISTINCT train, day FROM {data.rollup("logs", "codes")} WHERE count = 0)
+            FROM {data.days()} FULL JOIN (SELECT DISTINCT train, day FROM
+                {data.rollup("logs", "codes")} WHERE count = 0)
             USING (train, day) WHERE day BETWEEN ? AND ? ORDER BY train, day""",
             *period.bounds,
         )
@@ -48,7 +49,10 @@ class DailyList:
                 items[train, day].states.setdefault(names[key], {})[state] = CodeDay(
                     count=count, seconds=seconds
                 )
-            numbers = f"SELECT train, day, variable, count, mean, min, max, variance FROM {data.numbers(source)} {rest}"
+            numbers = (
+                "SELECT train, day, variable, count, mean, min, max, variance FROM "
+                f"{data.numbers(source)} {rest}"
+            )
             for train, day, key, *figures in data.rows(numbers):
                 items[train, day].variables[names[key]] = NumberDay(
                     **dict(zip(NumberDay.model_fields, figures, strict=True))

@@ -25,6 +25,8 @@ _BOOKKEEPING = {
     "row_line": pa.int64(),
     "n": pa.int32(),
     "train_as_read": pa.string(),
+    # 1 for a reading from the hour that the clocks skipped, which lands on a time that another may have.
+    "skipped": pa.int32(),
     "available_at": pa.timestamp("us"),
     "variable": pa.string(),
     **dict.fromkeys(_LONG, pa.string()),
@@ -74,7 +76,13 @@ class Merger:
         alone = rows.filter(~contested) if contested.any() else rows
         counts = Counts(stored=alone["n"].null_count)
         pieces = [
-            _marked(alone.set_column(alone.column_names.index("n"), "n", alone["n"].fill_null(0)), True, True)
+            _marked(
+                alone.set_column(
+                    alone.column_names.index("n"), "n", pc.coalesce(alone["n"], alone["skipped"]).fill_null(0)
+                ),
+                True,
+                True,
+            )
         ]
         if contested.any():
             self._cells = [*self._kind.stored, *variable_columns(rows.column_names)]
@@ -96,7 +104,10 @@ class Merger:
         return f"CASE WHEN id IS NULL THEN to_json({named}) ELSE to_json(['id', id, {line}]) END::VARCHAR"
 
     def _contested(self, rows: pa.Table) -> Flags:
-        """Rows that may share their key with another. A chance collision of hashes only costs a little time."""
+        """Rows that may share their key with another.
+
+        A chance collision of hashes only costs a little time.
+        """
         self._cursor.register("all_rows", rows.select(list(self._kind.stored)))
         hashes = self._table(f"SELECT hash({self._key()}) AS hash FROM all_rows")["hash"].to_numpy()
         ordered = np.sort(hashes)
@@ -106,8 +117,10 @@ class Merger:
         )
 
     def _number(self) -> None:
-        """Drop a new file's equal rows, and number those that share a key: the n-th here is the n-th elsewhere."""
-        equal = _quoted([*self._cells, "variable", *_LONG])
+        """Drop a new file's equal rows, and number those that share a key:
+        the n-th here is the n-th elsewhere.
+        """
+        equal = _quoted([*self._cells, "variable", *_LONG, "train_as_read", "skipped"])
         each_counts = (
             "true"
             if self._kind.name == "logs" or self._keep_repeats
@@ -115,10 +128,13 @@ class Merger:
             if self._has_ids
             else "false"
         )
+        nth = (
+            "row_number() OVER (PARTITION BY upload, file, key, variable, train_as_read ORDER BY "
+            "row_line) - 1"
+        )
         self._cursor.execute(f"""CREATE OR REPLACE TEMP TABLE numbered AS
-            SELECT * REPLACE (coalesce(n, CASE WHEN {each_counts}
-                THEN row_number() OVER (PARTITION BY upload, file, key, variable ORDER BY row_line) - 1 ELSE 0 END)::INT AS n),
-                n IS NULL AS is_new
+            SELECT * REPLACE (coalesce(n, if({each_counts}, {nth}, skipped), 0)::INT AS n), n IS NULL
+                AS is_new
             FROM (SELECT *, {self._key()} AS key FROM contested
                   QUALIFY n IS NOT NULL OR {self._keep_repeats}
                        OR row_number() OVER (PARTITION BY upload, file, {equal} ORDER BY row_line) = 1)""")
@@ -131,19 +147,24 @@ class Merger:
             for name in moved
         ]
         emptied = [
-            f"CASE WHEN NOT list_contains({moved}::VARCHAR[], variable || '_{slot}') THEN value_{slot} END AS value_{slot}"
+            f"CASE WHEN NOT list_contains({moved}::VARCHAR[], variable || '_{slot}') THEN "
+            f"value_{slot} END AS value_{slot}"
             for slot in SLOTS
         ]
         replaced = f"REPLACE ({', '.join(filled + emptied)})" if self._kind.long_form else ""
         # Of rows with an id, the latest file's replace the earlier ones. Other rows add to each other.
         latest = "QUALIFY id IS NULL OR rank() OVER (PARTITION BY key ORDER BY upload DESC, file DESC) = 1"
-        return f"(SELECT * {replaced}, {_RANK} AS rank FROM numbered WHERE {which} {latest if self._has_ids else ''})"
+        return (
+            f"(SELECT * {replaced}, {_RANK} AS rank FROM numbered WHERE {which} "
+            f"{latest if self._has_ids else ''})"
+        )
 
     def _folded(self, which: str, cells: list[str], *, by_variable: bool) -> str:
         """Each cell from the latest row that has it, so that a record gains and never loses."""
         latest = ", ".join(f'arg_max("{name}", rank) AS "{name}"' for name in cells)
         arrived = "CASE WHEN count(available_at) = count(*) THEN min(available_at) END AS available_at"
-        return f"""(SELECT key, n, {"variable," if by_variable else ""} {latest}, {arrived}, max(upload) AS upload,
+        return f"""(SELECT key, n, {"variable," if by_variable else ""} {latest}, {arrived},
+            max(upload) AS upload,
             count(*) AS rows FROM {self._standing(which)} GROUP BY ALL)"""
 
     def _current(self) -> str:
@@ -178,7 +199,8 @@ class Merger:
                 FROM {self._folded("is_new", self._cells + _LONG, by_variable=True)} AS new
                 LEFT JOIN {self._folded("NOT is_new", self._cells, by_variable=False)} AS old USING (key, n)
                 LEFT JOIN {self._folded("NOT is_new", _LONG, by_variable=True)} AS old_value
-                    ON (old_value.key, old_value.n, old_value.variable) = (new.key, new.n, new.variable))""").fetchall()
+                    ON (old_value.key, old_value.n, old_value.variable) = (new.key, new.n,
+                        new.variable))""").fetchall()
         overridden = self._cursor.execute(
             "SELECT count(*) - count(DISTINCT (file, key, n, variable)) FROM numbered WHERE is_new"
         ).fetchall()

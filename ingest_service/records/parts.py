@@ -197,7 +197,10 @@ class Rewriter:
 
 
 def _edited(part: PartRow, rows: pa.Table, edit: Edit | None) -> tuple[pa.Table, set[str]]:
-    """The rows that stay, and the trains that this changes. Without an edit, it is the meaning that has changed."""
+    """The rows that stay, and the trains that this changes.
+
+    Without an edit, it is the meaning that has changed.
+    """
     if edit is None or not part.trains:
         return edit(rows) if edit else rows, set(part.trains)
     staying = edit(rows)
@@ -228,5 +231,6 @@ def _per_train(
     day = f"{kind.time}_day - DATE '1970-01-01'" if kind.time else "NULL::INT"
     cursor.register("content", content)
     return cursor.execute(f"""SELECT train, sum(records)::BIGINT, count(day), min(day), max(day) FROM (
-        SELECT train, {day} AS day, count(*) AS records FROM content WHERE current AND variable IS NULL GROUP BY ALL)
+        SELECT train, {day} AS day, count(*) AS records FROM content WHERE current AND variable IS NULL
+            GROUP BY ALL)
         GROUP BY train""").fetchall()

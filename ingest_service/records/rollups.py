@@ -40,7 +40,8 @@ def rollups(
         numbers = f"""SELECT train, variable, moment, day, try_cast(value AS DOUBLE) AS number
             FROM ({" UNION ALL ".join(values["numeric"])}) WHERE abs(number) < 1e30"""
         queries["numbers"] = f"""SELECT train, day, variable, count(*)::INT AS count, avg(number) AS mean,
-            var_pop(number) AS variance, min(number) AS min, max(number) AS max FROM ({numbers}) GROUP BY ALL"""
+            var_pop(number) AS variance, min(number) AS min, max(number) AS max FROM ({numbers}) GROUP
+                BY ALL"""
         queries["days"] = _days(f"FROM ({numbers}) WHERE variable = '{variable_key(ODOMETER)}'")
     for name, sql in queries.items():
         if (table := cursor.sql(sql).to_arrow_table()).num_rows:
@@ -96,10 +97,12 @@ def _occurrences(marks: str, by: str) -> str:
         FROM (SELECT train, day, {by}, 1 AS count, if(lasts AND end_day = start_day, {whole}, 0) AS micros,
                 if(lasts AND end_day = start_day, 1, 0) AS ended, micros AS ended_micros FROM ({marks})
             UNION ALL
-            SELECT train, midnights.day, {by}, 0, epoch_us(least("end", ends)) - epoch_us(greatest(start, begins)),
+            SELECT train, midnights.day, {by}, 0, epoch_us(least("end", ends)) -
+                epoch_us(greatest(start, begins)),
                 if(midnights.day = end_day, 1, 0), if(midnights.day = end_day, {whole}, 0)
             FROM (SELECT *, start_day + unnest(range(end_day - start_day + 1))::INT AS spanned
-                  FROM ({marks}) WHERE lasts AND end_day > start_day) JOIN midnights ON midnights.day = spanned)
+                  FROM ({marks}) WHERE lasts AND end_day > start_day) JOIN midnights ON midnights.day =
+                      spanned)
         GROUP BY ALL"""
 
 
@@ -110,13 +113,15 @@ def _days(odometer: str | None) -> str:
     )
     records = "FROM content WHERE current AND variable IS NULL"
     return f"""SELECT * FROM (
-            SELECT train, day, sum(records)::INT AS records, min(first) AS first_moment, max(last) AS last_moment,
+            SELECT train, day, sum(records)::INT AS records, min(first) AS first_moment, max(last) AS
+                last_moment,
                 max(available_at) AS available_at
             FROM (SELECT train, start_day AS day, count(*) AS records, min(start) AS first,
                     max(if(end_day = start_day, "end", start)) AS last, max(available_at) AS available_at
                   {records} GROUP BY ALL
                   UNION ALL SELECT train, end_day, 0, "end", "end", NULL {records} AND end_day > start_day)
             GROUP BY ALL)
-        LEFT JOIN (SELECT train, day, min(moment) AS odometer_first_at, min((moment, number))[2] AS odometer_first,
+        LEFT JOIN (SELECT train, day, min(moment) AS odometer_first_at, min((moment, number))[2] AS
+            odometer_first,
                 max(moment) AS odometer_last_at, max((moment, number))[2] AS odometer_last
             FROM ({odometer}) GROUP BY ALL) USING (train, day)"""

@@ -59,7 +59,9 @@ for _kind in RECORD_KINDS.values():
 
 @router.get("/daily", **page_of(DailyRollup))
 def list_daily_rollups(fleet: Name, page: Paged, period: InPeriod, train: Word | None = None) -> Response:
-    """Per train and day: each code's and state's count and duration, each number's statistics, uptime, distance."""
+    """Per train and day: each code's and state's count and duration, each number's statistics,
+    uptime, distance.
+    """
     days = DailyList(current_snapshot(fleet), train, period)
     return page.of_slices(len(days), days.build, DailyRollup)
 
@@ -94,7 +96,10 @@ def set_variable_kind(
     change: VariableChange,
     source: Literal["logs", "telemetry", "trains"] | None = None,
 ) -> Job:
-    """Set a variable's kind, wherever it occurs. With `source`, only there, and also before its first upload."""
+    """Set a variable's kind, wherever it occurs.
+
+    With `source`, only there, and also before its first upload.
+    """
     holdings = current_snapshot(fleet).holdings
     sources: list[Kind] = (
         [source]

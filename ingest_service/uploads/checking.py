@@ -160,6 +160,8 @@ class RowChecker:
         if self._kind.name == "telemetry":
             series = [self._columns[key] for key in ("train", "variable") if key in self._columns]
             second_pass = self._placer.stepping_back(moments, series, self.repeated_hours)
+            if (skipped := self._placer.skipped(moments)).any():
+                self._columns["skipped"] = pa.array(skipped.astype(np.int32))
         times = self._placer.place(moments, is_end=is_end, second_pass=second_pass)
         for start in (
             self._times[first] for first, last in self._kind.periods if last == name and first in self._times

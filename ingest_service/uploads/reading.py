@@ -1,4 +1,6 @@
-"""Reading one upload: its tables, checked on several threads, into staged rows and a file of rejected ones."""
+"""Reading one upload: its tables, checked on several threads,
+into staged rows and a file of rejected ones.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -63,7 +65,8 @@ def read_upload(
     if options.train_from:
         _name_trains(upload.tables, by_sheet=options.train_from == "sheet")
     reading = _read(upload, rules, upload_id, scratch / "first", progress)
-    # Each chunk was read by its own evidence. That is nearly always the whole upload's, or else we read again.
+    # Each chunk was read by its own evidence. That is nearly always the whole upload's, or else we read
+    # again.
     order = reading.orders.settled()
     dotted = any("D.M" in shape for shape in reading.orders.shapes)
     marks = reading.marks.settled(german_office=dotted and upload.tables[0].grid.delimiter == ";")

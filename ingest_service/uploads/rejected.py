@@ -75,7 +75,8 @@ class RejectedRows:
         bad = self.reasons.total() - declared
         if 2 * bad > rows - declared:
             causes = "; ".join(
-                f"{one.reason}: {self.reasons[one.reason]:,} rows, the first in line {one.line} of {one.file}, "
+                f"{one.reason}: {self.reasons[one.reason]:,} rows, the first in line {one.line} of "
+                f"{one.file}, "
                 f"which reads {str({name: cell for name, cell in one.row.items() if cell})[:300]}"
                 for one in sorted(self.examples, key=lambda one: -self.reasons[one.reason])[:4]
                 if one.reason not in _DECLARED

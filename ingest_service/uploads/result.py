@@ -51,7 +51,8 @@ def _notes(rules: Rules, reading: Reading, counts: Counts) -> list[str]:
     notes = []
     if counts.overridden:
         notes.append(
-            f"{counts.overridden:,} rows are the same record as a later line of their file, but differ from it. "
+            f"{counts.overridden:,} rows are the same record as a later line of their file, but "
+            "differ from it. "
             "The later line counts; repeats=keep would keep both."
         )
     if (

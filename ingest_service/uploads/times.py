@@ -43,8 +43,18 @@ class Placer:
         instants[moments.is_date] = self._fleet.midnights(dates + is_end) - is_end
         return Times(instants, self._fleet.days(instants), moments.is_date, moments.readable)
 
+    def skipped(self, moments: Moments) -> Flags:
+        instants = self._file.instants(moments.values)
+        return (
+            (instants + self._file.offsets(instants) != moments.values)
+            & ~moments.is_instant
+            & ~moments.is_date
+        )
+
     def stepping_back(self, moments: Moments, series: list[pa.Array], seen: dict[object, int]) -> Flags:
-        """The readings in a repeated hour that come after their series has been there, or further, already."""
+        """The readings in a repeated hour that come after their series has been there, or further,
+        already.
+        """
         later = np.zeros(len(moments.values), np.bool_)
         twice = self._file.instants(moments.values, second_pass=True) != self._file.instants(moments.values)
         rows = np.flatnonzero(twice & moments.readable & ~moments.is_instant & ~moments.is_date)

@@ -25,7 +25,10 @@ _OBSERVED = Key("usage", "observed", "count")
 
 @cache
 def _fade(days: int) -> Floats:
-    """An entry's weight by age. The weights add up to `days`, so a decayed count compares with a plain one."""
+    """An entry's weight by age.
+
+    The weights add up to `days`, so a decayed count compares with a plain one.
+    """
     fade = ((1 - 1 / days) ** np.arange(20 * days + 1)).astype(np.float32)
     fade[-1] = 0
     return fade
@@ -110,10 +113,8 @@ class _Computer:
         """How far the last days are from the train's own normal; of a count, in its usual scatter."""
         if not feature.key.adds_up:
             return self.level(feature) - self._mean(feature.key, OWN_NORMAL_DAYS)
-        expected = self.decayed(feature._replace(days=OWN_NORMAL_DAYS)) * np.float32(
-            feature.days / OWN_NORMAL_DAYS
-        )
-        return np.sqrt(self.decayed(feature) + np.float32(0.375)) - np.sqrt(expected + np.float32(0.375))
+        expected = self.decayed(feature._replace(days=OWN_NORMAL_DAYS)) * (feature.days / OWN_NORMAL_DAYS)
+        return np.asarray(np.sqrt(self.decayed(feature) + 0.375) - np.sqrt(expected + 0.375))
 
     def _latest(self, key: Key) -> Rows:
         series, begin, end = self._along(key)
@@ -132,7 +133,9 @@ class _Computer:
         return np.asarray(feature.days - self.days_since(feature) % feature.days)
 
     def own_rate(self, feature: Feature) -> Floats:
-        """The log-odds of a failure within `days`, at the train's own rate so far drawn towards the fleet's."""
+        """The log-odds of a failure within `days`,
+        at the train's own rate so far drawn towards the fleet's.
+        """
         series, begin, end = self._along(feature.key)
         within = series.values * (series.happened >= self._panel.first_row[series.rows])
         totals = np.concatenate([[0], np.cumsum(within, dtype=np.float64)])

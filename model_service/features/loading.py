@@ -64,7 +64,8 @@ def code_book(fleet: FleetSnapshot, recipe: Recipe) -> CodeBook:
         for name in wanted:
             if not (own := [row[0] for row in listed if squeezed(row[level] or "") == squeezed(name)]):
                 raise Problem(
-                    f"The fleet's code list has no {'sub' * (level - 1)}system {name!r}. Upload it as `codes`."
+                    f"The fleet's code list has no {'sub' * (level - 1)}system {name!r}. Upload it as "
+                    "`codes`."
                 )
             allowed += own
     for code, system, subsystem in listed:
@@ -306,7 +307,9 @@ def _entries_of(matrix: sparse.csr_array, at: int) -> tuple[Rows, Floats]:
 
 
 def _changes(beliefs: list[tuple[int, ...]]) -> Iterator[tuple[int, int, int, int | None]]:
-    """When a day gained or lost its mark: the day known, 1 or -1, the day marked, and the latest marked day."""
+    """When a day gained or lost its mark: the day known, 1 or -1, the day marked,
+    and the latest marked day.
+    """
     steps: Counter[tuple[int, int]] = Counter()
     for day, known_from, known_until in beliefs:
         steps[max(known_from, day), day] += 1

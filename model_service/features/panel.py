@@ -18,7 +18,10 @@ Measure = Literal["count", "hours", "length", "mean", "min", "max", "variance", 
 
 
 class Key(NamedTuple):
-    """Names a series. A count or a sum of hours is 0 on a day without an entry; any other measure is unknown."""
+    """Names a series.
+
+    A count or a sum of hours is 0 on a day without an entry; any other measure is unknown.
+    """
 
     source: Source
     name: str

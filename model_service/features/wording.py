@@ -15,7 +15,9 @@ _STATISTIC = {
 
 
 def shown_as(feature: Feature) -> Feature:
-    """The plain figure that stands for a feature in a reason: an engineer can check a count, but no decayed one."""
+    """The plain figure that stands for a feature in a reason: an engineer can check a count,
+    but no decayed one.
+    """
     if feature.transform in ("days_since", "km_since", "cycle", "fixed"):
         return feature
     if not feature.key.adds_up:
@@ -52,7 +54,10 @@ def name_of(feature: Feature, title: str) -> str:
 
 
 class Phrase(NamedTuple):
-    """How a reason reads, given its figure. This much of a model is all that a reader of predictions needs."""
+    """How a reason reads, given its figure.
+
+    This much of a model is all that a reader of predictions needs.
+    """
 
     subject: str
     said: str

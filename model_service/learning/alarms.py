@@ -14,7 +14,9 @@ _LAGS = (1, 3, 7)
 
 
 def sustained(risk: Floats, train: NDArray[np.integer], days: int) -> Floats:
-    """The lowest risk of each row and those just before it, so that one threshold asks for consecutive days."""
+    """The lowest risk of each row and those just before it,
+    so that one threshold asks for consecutive days.
+    """
     lowest = risk.copy()
     for back in range(1, days):
         lowest[:back] = 0
@@ -55,7 +57,10 @@ class Record:
         return np.asarray(days[days > 0])
 
     def catch(self, threshold: float) -> Catch:
-        """An alert is a run of days, with breaks of up to two. It is false unless a failure follows one of them."""
+        """An alert is a run of days, with breaks of up to two.
+
+        It is false unless a failure follows one of them.
+        """
         alerted = np.flatnonzero(self._level >= np.float32(threshold))
         rows = self.rows[alerted]
         begins: Flags = (np.diff(rows, prepend=-9) > 3) | (np.diff(self.panel.train[rows], prepend=-1) != 0)

@@ -70,7 +70,10 @@ def judge(panel: Panel, labels: Labels, walk: Walk, recipe: Recipe) -> Judgement
         evaluation.unseen_trains_base_rate = round(float(unseen.mean()), 4)
     evaluation.trade_off = record.trade_off()
 
-    figures = f"PR-AUC {area:.3f} on later days, against {base_rate:.3f} by chance and {own_area:.3f} by each train's own past rate"
+    figures = (
+        f"PR-AUC {area:.3f} on later days, against {base_rate:.3f} by chance and {own_area:.3f} by each "
+        "train's own past rate"
+    )
     if gain[0] <= 0 or area < _LEAST_GAIN * max(base_rate, own_area):
         message = f"No better than the baselines, beyond what luck could give: {figures}. {_SERVES_BASELINE}"
         return Judgement("no_better_than_baseline", message, evaluation)
@@ -83,7 +86,8 @@ def _too_few(evaluation: Evaluation) -> Judgement:
     found = f"found {evaluation.failures} with a labelled day before them, and {FAILURES_NEEDED} are needed"
     if evaluation.failures >= FAILURES_NEEDED:
         found = (
-            f"found {evaluation.failures}, but too close together in time: {_FEWEST_TESTED} are needed on later days "
+            f"found {evaluation.failures}, but too close together in time: {_FEWEST_TESTED} are "
+            "needed on later days "
             f"than those learned from, and there are {evaluation.tested_failures}"
         )
     return Judgement(
@@ -95,13 +99,21 @@ def _in_practice(evaluation: Evaluation) -> str:
     catch, late = evaluation.at_threshold, {one.lag_days: one.share_caught for one in evaluation.with_lag}
     assert catch
     if not catch.failures_caught:
-        return f"At a threshold of {catch.threshold:.3g} its alerts would have caught no failure, so use it to rank trains."
+        return (
+            f"At a threshold of {catch.threshold:.3g} its alerts would have caught no failure, so use it "
+            "to rank trains."
+        )
     said = (
-        f"Its alerts would have caught {catch.failures_caught} of {evaluation.tested_failures} failures, typically "
-        f"{catch.median_warning_days:g} days ahead, with {catch.false_alarms_per_train_year:.2g} false alarms per train and year."
+        f"Its alerts would have caught {catch.failures_caught} of {evaluation.tested_failures} "
+        "failures, typically "
+        f"{catch.median_warning_days:g} days ahead, with {catch.false_alarms_per_train_year:.2g} "
+        "false alarms per train and year."
     )
     if None in late and late[None] < catch.share_caught / 2:
-        return f"{said} But the logs arrive too late to help: as delivered, it would have caught {late[None]:.0%} in time."
+        return (
+            f"{said} But the logs arrive too late to help: as delivered, it would have caught "
+            f"{late[None]:.0%} in time."
+        )
     if too_late := [lag for lag, share in late.items() if lag and share < catch.share_caught / 2]:
         return f"{said} Logs that arrive {too_late[0]} or more days late lose most of that."
     return said

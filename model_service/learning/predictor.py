@@ -19,7 +19,9 @@ _BLOCK = 16_384
 
 @dataclass(frozen=True)
 class Scaling:
-    """Each feature as a linear model wants it: counts and ages as logarithms, standardised, without extremes."""
+    """Each feature as a linear model wants it: counts and ages as logarithms, standardised,
+    without extremes.
+    """
 
     unit: Floats
     """The feature is taken as log(1 + value / unit), unless this is 0."""
@@ -127,7 +129,9 @@ class Predictor:
         return scores
 
     def _explain(self, panel: Panel, rows: Rows, shares: Floats, scores: Scores) -> None:
-        """A reason is a subject whose features together raise the risk, told by the one that raises it most."""
+        """A reason is a subject whose features together raise the risk,
+        told by the one that raises it most.
+        """
         totals = np.stack([sum(shares[at] for at in group) for group in self._subjects], axis=1)
         every = np.arange(len(rows))
         for place in range(REASONS):

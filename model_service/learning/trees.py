@@ -30,7 +30,10 @@ class Trees:
         return cls(**{name: np.array(values, types.get(name, np.int32)) for name, values in columns.items()})
 
     def total(self, values: Floats, shares: Floats, weight: float) -> Doubles:
-        """The sum of the trees' leaves. Each split's change of expectation is added, weighed, to its feature's share."""
+        """The sum of the trees' leaves.
+
+        Each split's change of expectation is added, weighed, to its feature's share.
+        """
         return _walk(
             values,
             shares,

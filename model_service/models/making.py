@@ -47,7 +47,8 @@ def make_model(fleet: FleetSnapshot, request: ModelRequest, progress: Progress) 
             "The fleet has no logs or telemetry, so there is nothing to predict from. Upload some first."
         )
     progress(0.05, "computing features")
-    # Features look only backwards, so later days may lie in the panel. It is the labels that stop at `train_until`.
+    # Features look only backwards, so later days may lie in the panel. It is the labels that stop at
+    # `train_until`.
     panel = load_panel(fleet, days, marks, codes)
     labels = upstream.labels(panel, days, request, request.train_until)
     if labels.counts.days == 0:

@@ -32,7 +32,10 @@ def _public(session: Session, row: ModelRow) -> Model:
 
 @router.post("/models", status_code=202)
 def train_model(fleet: Name, request: ModelRequest) -> Job:
-    """Train, test on later days, and score every day. The job's result is `{model, verdict, active, message}`."""
+    """Train, test on later days, and score every day.
+
+    The job's result is `{model, verdict, active, message}`.
+    """
     definition_of(fleet, request.failure_type)
     with writing() as session:
         return enqueue(session, TRAIN, Training(request=request), fleet=fleet).public()
@@ -77,7 +80,10 @@ def remove_model(fleet: Name, model: Id) -> None:
 
 @router.put("/models/{model}/alerting", status_code=202)
 def set_alerting(fleet: Name, model: Id, alerting: Alerting) -> Job:
-    """Change when its risks are alerts. Its evaluation keeps the figures of the setting that it was trained with."""
+    """Change when its risks are alerts.
+
+    Its evaluation keeps the figures of the setting that it was trained with.
+    """
     with writing() as session:
         row = model_or_raise(session, fleet, model)
         if row.verdict != "useful":
@@ -104,7 +110,10 @@ def get_model_health(fleet: Name, model: Id) -> ModelHealth:
 
 @router.put("/schedules/{schedule}")
 def put_schedule(fleet: Name, schedule: Name, request: ScheduleRequest) -> Schedule:
-    """Retrain now and then every so many days. A new model takes over only if it is no worse on recent days."""
+    """Retrain now and then every so many days.
+
+    A new model takes over only if it is no worse on recent days.
+    """
     definition_of(fleet, request.failure_type)
     with writing() as session:
         return session.merge(

@@ -26,7 +26,9 @@ class Era:
 
 @dataclass(frozen=True)
 class Spread:
-    """How a feature was distributed in training: the share of days below each edge, above the last, and unknown."""
+    """How a feature was distributed in training: the share of days below each edge, above the last,
+    and unknown.
+    """
 
     feature: int
     name: str

@@ -161,7 +161,9 @@ class History:
 
 
 def latest(sources: tuple[Source, ...], train: str | None) -> list[Item]:
-    """Each train's latest risk, the highest first; stale ones last, and after them those that never had one."""
+    """Each train's latest risk, the highest first; stale ones last,
+    and after them those that never had one.
+    """
     items = []
     for source in sources:
         picked: dict[int, tuple[_Sheet, list[int]]] = {}

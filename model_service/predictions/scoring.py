@@ -18,7 +18,10 @@ from model_service.predictions.sheets import SCHEMA, issued_at, shard_of
 def score(
     model: StoredModel, panel: Panel, wanted: Flags, moment: datetime, ready: Sequence[Scores] = ()
 ) -> dict[str, pa.Table]:
-    """The wanted rows, by shard, without alerts. `ready` are the eras' scores, where training has just made them."""
+    """The wanted rows, by shard, without alerts.
+
+    `ready` are the eras' scores, where training has just made them.
+    """
     size = len(panel.day)
     risk, reasons = np.full(size, np.nan, np.float32), np.full((REASONS, size), -1, np.int16)
     contributions, figures = np.zeros((REASONS, size), np.float32), np.zeros((REASONS, size), np.float32)
@@ -86,7 +89,9 @@ def merged(old: pa.Table, new: list[pa.Table], changed: Collection[str], open_fr
 
 
 def reissued(old: pa.Table, new: pa.Table, moment: datetime) -> tuple[pa.Table, pa.Table, bool]:
-    """The sheet with each unchanged row's time of issue kept; the rows that it supersedes; whether anything differs."""
+    """The sheet with each unchanged row's time of issue kept; the rows that it supersedes;
+    whether anything differs.
+    """
     trains = pc.unique(pa.chunked_array([*old["train"].chunks, *new["train"].chunks], pa.string())).sort()
     _, was, now = np.intersect1d(
         _keys(old, trains), _keys(new, trains), assume_unique=True, return_indices=True

@@ -1,4 +1,6 @@
-"""Predictions in the file store: a model's trains are spread over a few sheets, each sorted by train and day."""
+"""Predictions in the file store: a model's trains are spread over a few sheets,
+each sorted by train and day.
+"""
 
 import zlib
 from datetime import datetime

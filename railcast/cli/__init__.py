@@ -1,4 +1,7 @@
-"""The command line. It exits with 0 if the work was done, 1 if it failed, and 2 if the command was mistyped."""
+"""The command line.
+
+It exits with 0 if the work was done, 1 if it failed, and 2 if the command was mistyped.
+"""
 
 from importlib.metadata import version
 from typing import Annotated
@@ -28,7 +31,10 @@ def _show_version(wanted: bool) -> None:
 def railcast(
     _version: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True)] = False,
 ) -> None:
-    """Predictive maintenance for railways. Try `railcast demo`; for your own data, start with `railcast up`."""
+    """Predictive maintenance for railways.
+
+    Try `railcast demo`; for your own data, start with `railcast up`.
+    """
 
 
 def main() -> None:

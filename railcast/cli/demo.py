@@ -55,7 +55,8 @@ def simulate(
         folder, seed=seed, precursors=precursors, telemetry=telemetry or None, single_log=single_log, **sizes
     )
     say(
-        f"Wrote {fleet.event_count:,} simulated events, {fleet.reading_count:,} readings, {fleet.report_count:,} reports "
+        f"Wrote {fleet.event_count:,} simulated events, {fleet.reading_count:,} readings, "
+        f"{fleet.report_count:,} reports "
         f"and {fleet.order_count:,} orders to {folder}. Its times are in {fleet.timezone}."
     )
 
@@ -85,10 +86,12 @@ def demo(
             _main_job(Railcast(installation.url, installation.key), files)
             if not then_exit:
                 say(
-                    f"\nThe simulated fleet is served at {installation.url} until Ctrl-C, and then deleted. In another terminal:"
+                    f"\nThe simulated fleet is served at {installation.url} until Ctrl-C, and then "
+                    "deleted. In another terminal:"
                 )
                 say(
-                    f"  export RAILCAST_URL={installation.url} RAILCAST_API_KEY={installation.key}\n  railcast predictions demo"
+                    f"  export RAILCAST_URL={installation.url} RAILCAST_API_KEY={installation.key}\n  "
+                    "railcast predictions demo"
                 )
                 with suppress(KeyboardInterrupt):
                     installation.supervise(warn)
@@ -109,7 +112,8 @@ def _main_job(client: Railcast, files: "SimulatedFleet") -> None:
         with working(f"Uploading {kind}", client):
             result = fleet.upload(kind, paths)
         say(
-            f"{kind}: {result.stored:,} stored, {result.duplicates:,} duplicates, {result.rejected:,} rejected"
+            f"{kind}: {result.stored:,} stored, {result.duplicates:,} duplicates, {result.rejected:,} "
+            "rejected"
         )
     for name, definition in json.loads(files.failure_types.read_text()).items():
         fleet.put_failure_type(name, **definition)
@@ -117,7 +121,8 @@ def _main_job(client: Railcast, files: "SimulatedFleet") -> None:
         with working(f"Training {name}", client):
             model = fleet.train(name)
         say(
-            f"\n{name}: {summary.failures} failures and {summary.unnecessary_layovers} unnecessary layovers. {model.message}"
+            f"\n{name}: {summary.failures} failures and {summary.unnecessary_layovers} unnecessary "
+            f"layovers. {model.message}"
         )
     say("\nThe riskiest trains of the simulated fleet, for the next 7 days:")
     table(fleet.predictions(limit=6), PREDICTION_COLUMNS)

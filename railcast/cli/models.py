@@ -69,7 +69,8 @@ def _show_model(model: Model, as_json: bool) -> None:
         "active" if model.active else f"not active: `railcast models activate FLEET {model.id}` makes it so"
     )
     say(
-        f"Model {model.id} for {model.failure_type}, {model.horizon_days} days ahead ({state}).\n{model.message}"
+        f"Model {model.id} for {model.failure_type}, {model.horizon_days} days ahead "
+        f"({state}).\n{model.message}"
     )
     if model.verdict == "useful":
         say("\nWhat it leans on:")

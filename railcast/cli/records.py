@@ -157,7 +157,8 @@ def upload(
         except RailcastError as error:
             if error.status == 404:
                 raise RailcastError(
-                    f"There is no fleet {fleet!r}. Make it with `railcast fleets set {fleet} --timezone ZONE`."
+                    f"There is no fleet {fleet!r}. Make it with `railcast fleets set {fleet} "
+                    "--timezone ZONE`."
                 ) from None
             raise
         result = client.fleet(fleet).upload(kind, files, **how, **once)
@@ -168,23 +169,28 @@ def upload(
 
 def _show_upload(fleet: str, kind: Kind, result: UploadResult) -> None:
     say(
-        f"{f'Upload {result.upload}' if result.upload else 'Dry run, nothing stored'}: read {result.read:,}, stored "
-        f"{result.stored:,} ({result.updated:,} of them updates), duplicates {result.duplicates:,}, rejected {result.rejected:,}."
+        f"{f'Upload {result.upload}' if result.upload else 'Dry run, nothing stored'}: read "
+        f"{result.read:,}, stored "
+        f"{result.stored:,} ({result.updated:,} of them updates), duplicates {result.duplicates:,}, "
+        f"rejected {result.rejected:,}."
     )
-    say(
-        f"Columns: {plain({name: result.variables.get(name, role) + ' ' + role if name in result.variables else role for name, role in result.columns.items()})}"
-    )
+    roles = {
+        name: f"{result.variables.get(name, '')} {role}".strip() for name, role in result.columns.items()
+    }
+    say(f"Columns: {plain(roles)}")
     if how := plain({"encoding": result.encoding, "dates": result.date_format}):
         say(f"Read with {how}")
     for example in result.rejected_examples:
         say(
-            f"Rejected {result.rejected_reasons[example.reason]:,}: {example.reason} (first in line {example.line} of {example.file})"
+            f"Rejected {result.rejected_reasons[example.reason]:,}: {example.reason} (first in line "
+            f"{example.line} of {example.file})"
         )
     if result.rejected and result.upload:
         say(f"To see them all: railcast uploads rejected {fleet} {result.upload} --csv")
     if words := result.order_types_not_understood:
         say(
-            f"Order types not understood ({plain(words)}). Map them: railcast fleets set {fleet} --order-type WORD=corrective"
+            f"Order types not understood ({plain(words)}). Map them: railcast fleets set {fleet} "
+            "--order-type WORD=corrective"
         )
     for line in [*(f"Passed over: {why}" for why in result.skipped), *result.notes]:
         say(line)

@@ -74,7 +74,8 @@ def train(
         return
     figures = result.evaluation
     say(
-        f"Version {result.version} of {classifier} learned from {result.rows.learned:,} of {result.rows.read:,} rows. On texts "
+        f"Version {result.version} of {classifier} learned from {result.rows.learned:,} of "
+        f"{result.rows.read:,} rows. On texts "
         f"that it had not seen: accuracy {figures.accuracy:.3f}, macro-F1 {figures.macro_f1:.3f}."
     )
     table(figures.labels, ["label", "rows", "precision", "recall", "f1"])

@@ -68,7 +68,10 @@ def set_type(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Make a failure type or replace its definition. Repeat an option for several words; with none, all records count."""
+    """Make a failure type or replace its definition.
+
+    Repeat an option for several words; with none, all records count.
+    """
     wanted: dict[str, list[str]] = {}
     for column, value in pairs("--where", where):
         wanted.setdefault(column, []).append(value)
@@ -117,7 +120,8 @@ def _show_preview(found: Preview) -> None:
             table(records[:10], ["source", "train", "day", "text", "matched_by"])
     for pair in found.just_outside_window[:10]:
         say(
-            f"Just outside the window: train {pair.report.train}, reported {pair.report.day}, repaired {pair.order.day}"
+            f"Just outside the window: train {pair.report.train}, reported {pair.report.day}, "
+            f"repaired {pair.order.day}"
         )
 
 

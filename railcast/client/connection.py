@@ -176,7 +176,10 @@ class Connection:
             self.watcher(step, progress)
 
     def wait(self, job: Job) -> Job:
-        """Until it has succeeded. The job outlasts a restart of the server, so waiting does too, for a minute."""
+        """Until it has succeeded.
+
+        The job outlasts a restart of the server, so waiting does too, for a minute.
+        """
         answered = time.monotonic()
         while job.state in UNFINISHED:
             self._tell(job.step or job.state, job.progress)

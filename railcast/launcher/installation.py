@@ -37,7 +37,8 @@ def listen(host: str, port: int) -> socket.socket:
 
 def _address(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
-    return f"http://{ {'0.0.0.0': '127.0.0.1', '::': '[::1]'}.get(host, f'[{host}]' if ':' in host else host) }:{port}"
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 @dataclass
@@ -101,7 +102,8 @@ class Installation(ExitStack):
             except BlockingIOError:
                 if time.monotonic() > deadline:
                     raise Problem(
-                        f"The data folder {self.data} is in use by another Railcast. Stop it, or pass another --data."
+                        f"The data folder {self.data} is in use by another Railcast. Stop it, or pass "
+                        "another --data."
                     ) from None
                 time.sleep(0.1)
 
@@ -157,7 +159,8 @@ class Installation(ExitStack):
                     and time.monotonic() - child.started > 2
                 ):
                     say(
-                        f"The {child.name} process ended with status {child.process.returncode}; starting it again."
+                        f"The {child.name} process ended with status {child.process.returncode}; "
+                        "starting it again."
                     )
                     child.process.communicate()
                     self._spawn(child)
