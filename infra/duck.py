@@ -30,7 +30,7 @@ def _database() -> Cursor:
 
 def cursor() -> Cursor:
     """A connection for one thread, with its own temporary tables, under the process's memory limit."""
-    return _database().cursor()
+    return _database().cursor().execute("SET enable_progress_bar = false")
 
 
 def literal(text: str | Path) -> str:

@@ -70,13 +70,15 @@ def same_width(texts: pa.Array) -> pa.Array:
 
 
 def identifiers(texts: pa.Array) -> pa.Array:
-    """Ids without what spreadsheets do to them: `185001.0` and `="007"`.
+    """Ids without what spreadsheets do to them: `185001.0`, `185,001` and `="007"`.
 
     Among `1.1` and `1.2`, `1.0` stays.
     """
 
     def clean(distinct: pa.Array) -> pa.Array:
         distinct = pc.replace_substring_regex(trimmed(same_width(distinct)), r'^="(.+)"$', r"\1")
+        grouped = pc.match_substring_regex(distinct, r"^[1-9]\d{0,2}(,\d{3})+$")
+        distinct = pc.if_else(grouped, pc.replace_substring(distinct, ",", ""), distinct)
         whole = r"^(\d{3,})[.,]0+$" if any_match(distinct, r"^\d+[.,]\d*[1-9]") else r"^(\d+)[.,]0+$"
         return pc.replace_substring_regex(distinct, whole, r"\1")
 

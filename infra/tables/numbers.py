@@ -29,6 +29,13 @@ _DECORATIONS = (
 )
 
 
+def _ambiguous(example: str, column: str) -> Problem:
+    return Problem(
+        f"Numbers such as {quoted(example)} in column {quoted(column)} are ambiguous: the mark may set off "
+        "thousands or decimals. Pass decimal=comma or decimal=point."
+    )
+
+
 @dataclass
 class MarkEvidence:
     """What the cells read so far say about the decimal mark, which alone settles `1.234` and `1,234`."""
@@ -60,11 +67,7 @@ class MarkEvidence:
             # One stray `8,5` must not multiply a column of `8.512` by a thousand.
             thin = means_thousands and everywhere[mark] * 10 < self.unsettled[column]
             if contradicted or thin or (not shown and german_office):
-                raise Problem(
-                    f"Numbers such as {quoted(example)} in column {quoted(column)} are ambiguous: the "
-                    "mark may set "
-                    "off thousands or decimals. Pass decimal=comma or decimal=point."
-                )
+                raise _ambiguous(example, column)
             marks[column] = mark
         return marks
 
@@ -111,7 +114,7 @@ def _respelled(
     for pattern, replacement in _DECORATIONS:
         bare = pc.replace_substring_regex(bare, pattern, replacement)
     point, comma = (pc.match_substring_regex(bare, _WRITTEN_WITH[mark]) for mark in _WRITTEN_WITH)
-    if typed:
+    if typed and pc.and_not(comma, point).true_count <= pc.and_not(point, comma).true_count:
         comma = pc.and_not(comma, pc.match_substring_regex(bare, NUMBER))
     shown = Counter[Mark]()
     shown["point"], shown["comma"] = pc.and_not(point, comma).true_count, pc.and_not(comma, point).true_count
@@ -122,6 +125,9 @@ def _respelled(
         evidence.unsettled[column] += len(unsettled)
         evidence.examples.setdefault(column, unsettled[0].as_py())
         evidence.assumed[column].add(mark)
+        if typed and mark == "comma" and any_match(unsettled, r"\."):
+            # Among cells typed with a comma, this may be such text too, or a real number.
+            raise _ambiguous(unsettled.filter(pc.match_substring(unsettled, "."))[0].as_py(), column)
     as_comma = comma if mark == "comma" else pc.and_not(comma, point)
     by_comma = pc.replace_substring(pc.replace_substring_regex(bare, "[. ']", ""), ",", ".")
     return pc.if_else(

@@ -33,7 +33,7 @@ def _sample(file: File) -> bytes:
 
 
 def encoding_of(file: File) -> str:
-    matches = charset_normalizer.from_bytes(_sample(file), cp_isolation=_ENCODINGS, threshold=1)
+    matches = charset_normalizer.from_bytes(_sample(file), cp_isolation=_ENCODINGS, threshold=100)
     # Bytes are hardly ever valid UTF-8 by chance, whereas accented UTF-8 can pass for fluent GB18030.
     best = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if best is None:

@@ -11,11 +11,10 @@ from infra.api.fleets import VariableKind
 from infra.clock import zone
 from infra.fleet_data import FleetData
 from infra.messages.fleet import FleetSnapshot, StoredVariable
-from infra.tables.numbers import NUMBER
 from infra.web.lists import Period
 from ingest_service.kinds import RecordKind
 from ingest_service.records.merging import united
-from ingest_service.uploads.variables import FALSE, TRUE
+from ingest_service.uploads.variables import as_booleans, as_numbers
 
 
 @dataclass(frozen=True)
@@ -91,12 +90,7 @@ class RecordList:
 
 
 def _typed(texts: pa.Array, kind: VariableKind) -> pa.Array:
-    if kind == "numeric":
-        return pc.if_else(pc.match_substring_regex(texts, NUMBER), texts, None).cast(pa.float64())
-    if kind == "boolean":
-        yes, no = (pc.is_in(pc.utf8_lower(texts), pa.array(words)) for words in ([*TRUE, "1"], [*FALSE, "0"]))
-        return pc.if_else(pc.or_(yes, no), yes, None)
-    return texts
+    return as_numbers(texts) if kind == "numeric" else as_booleans(texts) if kind == "boolean" else texts
 
 
 def public_records(

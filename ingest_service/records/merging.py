@@ -15,7 +15,6 @@ import pyarrow.compute as pc
 from infra.api.fleets import VariableKind
 from infra.duck import Cursor
 from infra.messages.fleet import SLOTS
-from infra.tables.cells import Flags, flags
 from ingest_service.kinds import RecordKind
 
 _LONG = [f"value_{slot}" for slot in SLOTS]
@@ -72,21 +71,17 @@ class Merger:
 
     def merged(self, rows: pa.Table) -> tuple[pa.Table, Counts]:
         """A part's content from its rows as read. Those of a new upload have no `n` yet."""
-        contested = self._contested(rows)
-        alone = rows.filter(~contested) if contested.any() else rows
+        self._cells = [*self._kind.stored, *variable_columns(rows.column_names)]
+        alone, contested = self._split(rows)
+        if contested and not self._keep_repeats:
+            # Most rivals are a row and its plain repeat, which leave nothing to merge.
+            settled, contested = self._split(self._without_repeats(contested))
+            alone = pa.concat_tables([alone, settled], promote_options="default")
         counts = Counts(stored=alone["n"].null_count)
-        pieces = [
-            _marked(
-                alone.set_column(
-                    alone.column_names.index("n"), "n", pc.coalesce(alone["n"], alone["skipped"]).fill_null(0)
-                ),
-                True,
-                True,
-            )
-        ]
-        if contested.any():
-            self._cells = [*self._kind.stored, *variable_columns(rows.column_names)]
-            self._cursor.register("contested", rows.filter(contested))
+        numbers = pc.coalesce(alone["n"], alone["skipped"]).fill_null(0)
+        pieces = [_marked(alone.set_column(alone.column_names.index("n"), "n", numbers), True, True)]
+        if contested:
+            self._cursor.register("contested", contested)
             self._number()
             counts.add(self._count())
             as_read = self._table("SELECT * EXCLUDE (key, is_new) FROM numbered")
@@ -103,24 +98,32 @@ class Merger:
         line = '"line"' if "line" in self._kind.stored else "NULL"
         return f"CASE WHEN id IS NULL THEN to_json({named}) ELSE to_json(['id', id, {line}]) END::VARCHAR"
 
-    def _contested(self, rows: pa.Table) -> Flags:
-        """Rows that may share their key with another.
-
-        A chance collision of hashes only costs a little time.
+    def _split(self, rows: pa.Table) -> tuple[pa.Table, pa.Table]:
+        """The rows that are alone in their key, and the rest. A chance collision of hashes only costs
+        time.
         """
         self._cursor.register("all_rows", rows.select(list(self._kind.stored)))
         hashes = self._table(f"SELECT hash({self._key()}) AS hash FROM all_rows")["hash"].to_numpy()
         ordered = np.sort(hashes)
         repeated = pa.array(ordered[1:][ordered[1:] == ordered[:-1]])
-        return flags(
-            pc.or_(pc.is_in(pa.array(hashes), repeated), rows["variable"].combine_chunks().is_valid())
+        contested = pc.or_(pc.is_in(pa.array(hashes), repeated), rows["variable"].combine_chunks().is_valid())
+        return rows.filter(pc.invert(contested)) if contested.true_count else rows, rows.filter(contested)
+
+    def _without_repeats(self, rows: pa.Table) -> pa.Table:
+        """Of a new file's rows that are equal in every column, the first."""
+        equal = ["upload", "file", "n", *self._cells, "variable", *_LONG, "train_as_read", "skipped"]
+        rows = rows.sort_by("row_line")
+        firsts = (
+            rows.append_column("at", [np.arange(len(rows))])
+            .group_by(equal, use_threads=False)
+            .aggregate([("at", "min")])
+        )
+        return rows.filter(
+            pc.or_(pc.is_in(pa.array(np.arange(len(rows))), firsts["at_min"]), rows["n"].is_valid())
         )
 
     def _number(self) -> None:
-        """Drop a new file's equal rows, and number those that share a key:
-        the n-th here is the n-th elsewhere.
-        """
-        equal = _quoted([*self._cells, "variable", *_LONG, "train_as_read", "skipped"])
+        """Number a new file's rows that share a key: the n-th here is the n-th of another file."""
         each_counts = (
             "true"
             if self._kind.name == "logs" or self._keep_repeats
@@ -128,16 +131,11 @@ class Merger:
             if self._has_ids
             else "false"
         )
-        nth = (
-            "row_number() OVER (PARTITION BY upload, file, key, variable, train_as_read ORDER BY "
-            "row_line) - 1"
-        )
+        nth = "row_number() OVER (PARTITION BY upload, file, key, variable, train_as_read ORDER BY row_line)"
         self._cursor.execute(f"""CREATE OR REPLACE TEMP TABLE numbered AS
-            SELECT * REPLACE (coalesce(n, if({each_counts}, {nth}, skipped), 0)::INT AS n), n IS NULL
-                AS is_new
-            FROM (SELECT *, {self._key()} AS key FROM contested
-                  QUALIFY n IS NOT NULL OR {self._keep_repeats}
-                       OR row_number() OVER (PARTITION BY upload, file, {equal} ORDER BY row_line) = 1)""")
+            SELECT * REPLACE (coalesce(n, if({each_counts}, {nth} - 1, skipped), 0)::INT AS n),
+                n IS NULL AS is_new
+            FROM (SELECT *, {self._key()} AS key FROM contested)""")
 
     def _standing(self, which: str) -> str:
         """The rows that count. A value in long form fills its variable's column where the part has one."""

@@ -27,7 +27,7 @@ from infra.messages.fleet import SLOTS
 from infra.threads import in_threads
 from ingest_service.kinds import RecordKind
 from ingest_service.records.merging import Counts, Merger, united, variable_columns
-from ingest_service.records.rollups import rollups
+from ingest_service.records.rollups import Roller
 from ingest_service.records.staging import Cell, Staging
 from ingest_service.tables import PartRow
 
@@ -146,20 +146,28 @@ class Rewriter:
             content, counts = Merger(cursor, self.kind, self.kinds, keep_repeats=self.keep_repeats).merged(
                 rows
             )
-            unused = [
+        content = content.drop_columns(
+            [
                 name
                 for name in variable_columns(content.column_names)
                 if content[name].null_count == len(content)
             ]
-            content = content.drop_columns(unused)
-            daily = rollups(cursor, self.kind, content, self.kinds, self.zone) if self.kind.block_days else ()
-            files: dict[str, str] = {name: self._put(table) for name, table in daily}
-            trains = {}
-            if self.kind.has_trains:
-                changed = changed.union(*(pc.unique(piece["train"]).to_pylist() for piece in new))
-                for train, *figures in _per_train(cursor, self.kind, content):
-                    unchanged = old and train in old.trains and train not in changed
-                    trains[train] = [*figures, old.trains[train][-1] if old and unchanged else self.version]
+        )
+        files: dict[str, str] = {}
+        if self.kind.block_days:
+            files = {
+                name: self._put(table)
+                for name, table in Roller(self.kind, content, self.kinds, self.zone).rollups()
+            }
+        changed = changed.union(
+            *(pc.unique(piece["train"]).to_pylist() for piece in new if self.kind.has_trains)
+        )
+        versions = (
+            {train: own[-1] for train, own in old.trains.items() if train not in changed} if old else {}
+        )
+        trains = {
+            train: [*own, versions.get(train, self.version)] for train, own in _per_train(self.kind, content)
+        }
         variables = set(variable_columns(content.column_names))
         for slot in SLOTS:
             keys = pc.unique(rows["variable"].filter(rows[f"value_{slot}"].is_valid()))
@@ -182,16 +190,24 @@ class Rewriter:
         if self.dry_run:
             return ""
         path = self.scratch / f"{uuid.uuid4().hex}.parquet"
-        # Times and line numbers hardly repeat: a dictionary would be built only to be thrown away.
+        # Times and line numbers rise, and measurements hardly repeat: a dictionary of those would be wasted.
         rising = [
-            one.name for one in table.schema if pa.types.is_timestamp(one.type) or pa.types.is_int64(one.type)
+            one.name for one in table.schema if pa.types.is_timestamp(one.type) or one.name == "row_line"
         ]
-        repeating = [
-            one.name for one in table.schema if one.name not in rising and not pa.types.is_floating(one.type)
+        measured = [
+            name for name in variable_columns(table.column_names) if self.kinds.get(name[:13]) == "numeric"
         ]
-        pruned_by = ["train", "day", "start_day", "time_day"]
+        measured += [
+            one.name for one in table.schema if pa.types.is_floating(one.type) or pa.types.is_int64(one.type)
+        ]
         pq.write_table(
-            table, path, row_group_size=50_000, use_dictionary=repeating, write_statistics=pruned_by
+            table,
+            path,
+            row_group_size=50_000,
+            write_batch_size=10_000,
+            use_dictionary=sorted(set(table.column_names) - {*rising, *measured}),
+            column_encoding=dict.fromkeys(rising, "DELTA_BINARY_PACKED"),
+            write_statistics=["train", "day", "start_day", "time_day"],
         )
         return store.put(path, "records")
 
@@ -225,12 +241,14 @@ def _ranges(sizes: Counter[Cell]) -> Iterator[list[Cell]]:
         yield cells
 
 
-def _per_train(
-    cursor: duck.Cursor, kind: RecordKind, content: pa.Table
-) -> list[tuple[str, int, int, int, int]]:
-    day = f"{kind.time}_day - DATE '1970-01-01'" if kind.time else "NULL::INT"
-    cursor.register("content", content)
-    return cursor.execute(f"""SELECT train, sum(records)::BIGINT, count(day), min(day), max(day) FROM (
-        SELECT train, {day} AS day, count(*) AS records FROM content WHERE current AND variable IS NULL
-            GROUP BY ALL)
-        GROUP BY train""").fetchall()
+def _per_train(kind: RecordKind, content: pa.Table) -> Iterator[tuple[str, list[int | None]]]:
+    """Each train's records, days with a record, first day and last day."""
+    if kind.has_trains:
+        days = (
+            content[f"{kind.time}_day"].cast(pa.int32()) if kind.time else pa.nulls(len(content), pa.int32())
+        )
+        records = pa.table({"train": content["train"], "day": days})
+        records = records.filter(pc.and_(content["current"], content["variable"].is_null()))
+        wanted = [([], "count_all"), ("day", "count_distinct"), ("day", "min"), ("day", "max")]
+        for train in records.group_by("train", use_threads=False).aggregate(wanted).to_pylist():
+            yield train.pop("train"), list(train.values())

@@ -1,127 +1,277 @@
 """A part's daily roll-ups. A value counts on the day on which it became known."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from infra.api.fleets import VariableKind
-from infra.clock import Zone
-from infra.duck import Cursor
-from infra.messages.fleet import ODOMETER, SLOTS, Rollup, variable_key
+from infra.clock import Integers, Zone
+from infra.messages.fleet import ODOMETER, SLOTS, Rollup, Slot, variable_key
+from infra.tables.cells import Flags, flags
 from ingest_service.kinds import RecordKind
 from ingest_service.records.merging import variable_columns
-from ingest_service.uploads.variables import FALSE, TRUE
+from ingest_service.uploads.variables import as_booleans, as_numbers
 
-_AT_START = "start", "start_day"
-_AT_END = 'coalesce("end", start)', "coalesce(end_day, start_day)"
+_DAYS = 2**17
+_TIME = pa.timestamp("us")
+# An event's duration goes to its state at the start, or else to the one that it has.
+_OUTRANKED_BY: dict[str, tuple[Slot, ...]] = {"from": (), "plain": ("from",), "to": ("from", "plain")}
 
 
-def rollups(
-    cursor: Cursor, kind: RecordKind, content: pa.Table, kinds: dict[str, VariableKind], zone: Zone
-) -> Iterator[tuple[Rollup, pa.Table]]:
-    if kind.name == "telemetry":
-        content = content.rename_columns({"time": "start", "time_day": "start_day"})
-        for name, cells in (("end", pa.timestamp("us")), ("end_day", pa.date32())):
-            content = content.append_column(name, pa.nulls(content.num_rows, cells))
-    cursor.register("content", content)
-    cursor.register("midnights", _midnights(content, zone))
-    values = _values(content, kinds)
-    queries: dict[Rollup, str] = {"days": _days(None)}
-    if kind.name == "logs":
-        events = (
-            'SELECT train, code AS value, start_day AS day, true AS lasts, start, "end", start_day, end_day'
+class _Groups:
+    def __init__(self, keys: Integers) -> None:
+        self._order = np.argsort(keys)
+        ordered = keys[self._order]
+        self._starts = np.flatnonzero(np.diff(ordered, prepend=-1))
+        self.keys, self.sizes = ordered[self._starts], np.diff(self._starts, append=len(keys))
+
+    def reduce(self, how: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray(how.reduceat(values[self._order], self._starts))
+
+    def where_extreme(self, how: np.ufunc, by: Integers, values: NDArray[Any]) -> NDArray[Any]:
+        """The value in the row with each group's least or greatest `by`; of several, the least or
+        greatest.
+        """
+        there = by[self._order] == np.repeat(self.reduce(how, by), self.sizes)
+        never = np.inf if how is np.minimum else -np.inf
+        return np.asarray(how.reduceat(np.where(there, values[self._order], never), self._starts))
+
+    def variance(self, values: NDArray[Any], means: NDArray[Any]) -> NDArray[Any]:
+        deviations = values[self._order] - np.repeat(means, self.sizes)
+        return np.asarray(np.add.reduceat(deviations**2, self._starts) / self.sizes)
+
+
+@dataclass
+class _Values:
+    """Variables' values, each with its row of the part."""
+
+    rows: Integers
+    variable: Integers
+    cells: pa.Array
+    at_start: Flags
+    lasts: Flags
+
+
+def _integers(column: pa.ChunkedArray) -> Integers:
+    plain = column.cast(pa.int32() if pa.types.is_date(column.type) else pa.int64())
+    return np.asarray(plain.to_numpy(), np.int64)
+
+
+class Roller:
+    def __init__(
+        self, kind: RecordKind, content: pa.Table, kinds: dict[str, VariableKind], zone: Zone
+    ) -> None:
+        self._content, self._kinds, self._zone, self._variables = (
+            content,
+            kinds,
+            zone,
+            pa.array(list(kinds), pa.string()),
         )
-        queries["codes"] = _occurrences(f"{events} FROM content WHERE current AND variable IS NULL", "value")
-    if values["state"]:
-        queries["states"] = _occurrences(" UNION ALL ".join(values["state"]), "variable, value")
-    if values["numeric"]:
-        numbers = f"""SELECT train, variable, moment, day, try_cast(value AS DOUBLE) AS number
-            FROM ({" UNION ALL ".join(values["numeric"])}) WHERE abs(number) < 1e30"""
-        queries["numbers"] = f"""SELECT train, day, variable, count(*)::INT AS count, avg(number) AS mean,
-            var_pop(number) AS variance, min(number) AS min, max(number) AS max FROM ({numbers}) GROUP
-                BY ALL"""
-        queries["days"] = _days(f"FROM ({numbers}) WHERE variable = '{variable_key(ODOMETER)}'")
-    for name, sql in queries.items():
-        if (table := cursor.sql(sql).to_arrow_table()).num_rows:
-            yield name, table
+        trains = content["train"].combine_chunks().dictionary_encode()
+        self._trains, self._train = trains.dictionary, trains.indices.to_numpy().astype(np.int64)
+        start, start_day = content[kind.time], content[f"{kind.time}_day"]
+        self._start, self._start_day = _integers(start), _integers(start_day)
+        self._end, self._end_day, self._has_end = (
+            self._start,
+            self._start_day,
+            np.zeros(len(content), np.bool_),
+        )
+        if "end" in kind.stored:
+            self._has_end = content["end"].is_valid().to_numpy()
+            self._end = _integers(pc.coalesce(content["end"], start))
+            self._end_day = _integers(pc.coalesce(content["end_day"], start_day))
+        self._current = content["current"].to_numpy()
+        self._records = np.flatnonzero(self._current & content["variable"].is_null().to_numpy())
 
-
-def _midnights(content: pa.Table, zone: Zone) -> pa.Table:
-    first = pc.min(content["start_day"].cast(pa.int32())).as_py()
-    days = np.arange(first, (pc.max(content["end_day"].cast(pa.int32())).as_py() or first) + 1)
-    begins, ends = (pa.array(zone.midnights(days + shift), pa.timestamp("us")) for shift in (0, 1))
-    return pa.table({"day": pa.array(days.astype(np.int32), pa.date32()), "begins": begins, "ends": ends})
-
-
-def _values(content: pa.Table, kinds: dict[str, VariableKind]) -> dict[str, list[str]]:
-    """For numbers and for states, the queries that give each value with the moment at which it was known."""
-    queries: dict[str, list[str]] = {"numeric": [], "state": []}
-    columns = [
-        name for name in variable_columns(content.column_names) if content[name].null_count < len(content)
-    ]
-    in_long_form = pc.unique(content["variable"].drop_null()).to_pylist()
-    for kind in ("numeric", "boolean", "state"):
-        sources = [
-            (f"'{name[:13]}'", name[:13], name[14:], "true")
-            for name in columns
-            if kinds.get(name[:13]) == kind
-        ]
-        if keys := [key for key in in_long_form if kinds.get(key) == kind]:
-            sources += [("variable", "value", slot, f"variable IN {keys}") for slot in SLOTS]
-        for variable, prefix, slot, chosen in sources:
-            value = f"{prefix}_{slot}"
-            if kind == "boolean":
-                value = f"""CASE WHEN lower({value}) IN {[*TRUE, "1"]} THEN 'true'
-                    WHEN lower({value}) IN {[*FALSE, "0"]} THEN 'false' END"""
-            # An event's duration goes to its state at the start, or else to the one that it has.
-            earlier = [
-                f"{prefix}_{one}" for one in {"from": [], "plain": ["from"], "to": ["from", "plain"]}[slot]
-            ]
-            lasts = (
-                " AND ".join(f"{name} IS NULL" for name in earlier if name in content.column_names) or "true"
+    def rollups(self) -> Iterator[tuple[Rollup, pa.Table]]:
+        numbers = self._values("numeric")
+        yield "days", self._days(numbers)
+        if "code" in self._content.column_names:
+            codes, rows = self._content["code"].combine_chunks().dictionary_encode(), self._records
+            index = codes.indices.to_numpy()[rows]
+            yield (
+                "codes",
+                self._occurrences(
+                    rows, self._start_day[rows], self._has_end[rows], index, {"value": codes.dictionary}
+                ),
             )
-            moment, day = _AT_START if slot == "from" else _AT_END
-            queries["numeric" if kind == "numeric" else "state"].append(f"""
-                SELECT train, {variable} AS variable, {value} AS value, {moment} AS moment, {day} AS day,
-                    {lasts} AS lasts, start, "end", start_day, end_day
-                FROM content WHERE current AND {chosen} AND {value} IS NOT NULL""")
-    return queries
+        if states := self._values("state", "boolean"):
+            words = states.cells.dictionary_encode()
+            pairs, index = np.unique(
+                states.variable * len(words) + words.indices.to_numpy(), return_inverse=True
+            )
+            names = {
+                "variable": self._variables.take(pairs // len(words)),
+                "value": words.dictionary.take(pairs % len(words)),
+            }
+            yield (
+                "states",
+                self._occurrences(
+                    states.rows,
+                    self._known(states)[0],
+                    states.lasts & self._has_end[states.rows],
+                    index,
+                    names,
+                ),
+            )
+        if numbers:
+            yield "numbers", self._numbers(numbers)
 
+    def _train_and_day(self, cells: Integers) -> dict[str, pa.Array]:
+        return {
+            "train": self._trains.take(cells // _DAYS),
+            "day": pa.array((cells % _DAYS).astype(np.int32), pa.date32()),
+        }
 
-def _occurrences(marks: str, by: str) -> str:
-    whole = 'epoch_us("end") - epoch_us(start)'
-    return f"""SELECT train, day, {by}, sum(count)::INT AS count, sum(micros)::BIGINT AS micros,
-            sum(ended)::INT AS ended, sum(ended_micros)::BIGINT AS ended_micros
-        FROM (SELECT train, day, {by}, 1 AS count, if(lasts AND end_day = start_day, {whole}, 0) AS micros,
-                if(lasts AND end_day = start_day, 1, 0) AS ended, micros AS ended_micros FROM ({marks})
-            UNION ALL
-            SELECT train, midnights.day, {by}, 0, epoch_us(least("end", ends)) -
-                epoch_us(greatest(start, begins)),
-                if(midnights.day = end_day, 1, 0), if(midnights.day = end_day, {whole}, 0)
-            FROM (SELECT *, start_day + unnest(range(end_day - start_day + 1))::INT AS spanned
-                  FROM ({marks}) WHERE lasts AND end_day > start_day) JOIN midnights ON midnights.day =
-                      spanned)
-        GROUP BY ALL"""
+    def _known(self, values: _Values) -> tuple[Integers, Integers]:
+        """The day and the moment."""
+        rows, early = values.rows, values.at_start
+        return np.where(early, self._start_day[rows], self._end_day[rows]), np.where(
+            early, self._start[rows], self._end[rows]
+        )
 
+    def _values(self, *wanted: VariableKind) -> _Values | None:
+        content, pieces = self._content, []
+        in_long_form = pc.index_in(content["variable"], self._variables).fill_null(-1).to_numpy()
+        for kind in wanted:
+            theirs = {key: at for at, (key, its) in enumerate(self._kinds.items()) if its == kind}
+            sources = [
+                (name[:13], name[14:], self._current)
+                for name in variable_columns(content.column_names)
+                if name[:13] in theirs
+            ]
+            if (chosen := self._current & np.isin(in_long_form, list(theirs.values()))).any():
+                sources += [("value", slot, chosen) for slot in SLOTS]
+            for prefix, slot, chosen in sources:
+                column = content[f"{prefix}_{slot}"].combine_chunks()
+                rows = np.flatnonzero(chosen & flags(column.is_valid()))
+                cells = column.take(rows)
+                cells = (
+                    as_numbers(cells)
+                    if kind == "numeric"
+                    else as_booleans(cells).cast(pa.string())
+                    if kind == "boolean"
+                    else cells
+                )
+                rows, lasts = rows[flags(cells.is_valid())], np.ones(len(cells) - cells.null_count, np.bool_)
+                for name in {f"{prefix}_{other}" for other in _OUTRANKED_BY[slot]} & set(
+                    content.column_names
+                ):
+                    lasts &= content[name].is_null().to_numpy()[rows]
+                variable = np.full(len(rows), theirs[prefix]) if prefix in theirs else in_long_form[rows]
+                pieces.append(
+                    (
+                        rows,
+                        variable.astype(np.int64),
+                        cells.drop_null(),
+                        np.full(len(rows), slot == "from"),
+                        lasts,
+                    )
+                )
+        if not any(len(piece[0]) for piece in pieces):
+            return None
+        rows, variable, cells, at_start, lasts = zip(*pieces, strict=True)
+        return _Values(
+            np.concatenate(rows),
+            np.concatenate(variable),
+            pa.concat_arrays(cells),
+            np.concatenate(at_start),
+            np.concatenate(lasts),
+        )
 
-def _days(odometer: str | None) -> str:
-    odometer = (
-        odometer
-        or "SELECT '' AS train, NULL::DATE AS day, NULL::TIMESTAMP AS moment, 0::DOUBLE AS number WHERE false"
-    )
-    records = "FROM content WHERE current AND variable IS NULL"
-    return f"""SELECT * FROM (
-            SELECT train, day, sum(records)::INT AS records, min(first) AS first_moment, max(last) AS
-                last_moment,
-                max(available_at) AS available_at
-            FROM (SELECT train, start_day AS day, count(*) AS records, min(start) AS first,
-                    max(if(end_day = start_day, "end", start)) AS last, max(available_at) AS available_at
-                  {records} GROUP BY ALL
-                  UNION ALL SELECT train, end_day, 0, "end", "end", NULL {records} AND end_day > start_day)
-            GROUP BY ALL)
-        LEFT JOIN (SELECT train, day, min(moment) AS odometer_first_at, min((moment, number))[2] AS
-            odometer_first,
-                max(moment) AS odometer_last_at, max((moment, number))[2] AS odometer_last
-            FROM ({odometer}) GROUP BY ALL) USING (train, day)"""
+    def _occurrences(
+        self, rows: Integers, days: Integers, lasts: Flags, index: NDArray[Any], names: dict[str, pa.Array]
+    ) -> pa.Table:
+        """Each occurrence counts on its day, and one that lasts adds its share to every day that it spans."""
+        size, length = len(names["value"]), self._end[rows] - self._start[rows]
+        nights = np.where(lasts, self._end_day[rows] - self._start_day[rows], 0)
+        within, long = lasts & (nights == 0), np.flatnonzero(nights)
+        piece = np.repeat(long, nights[long] + 1)
+        spanned = self._end_day[rows[piece]] - (
+            np.repeat(np.cumsum(nights[long] + 1), nights[long] + 1) - 1 - np.arange(len(piece))
+        )
+        begins, ends = (
+            np.maximum(self._start[rows[piece]], self._zone.midnights(spanned)),
+            np.minimum(self._end[rows[piece]], self._zone.midnights(spanned + 1)),
+        )
+        closes = spanned == self._end_day[rows[piece]]
+        cells = np.concatenate([self._train[rows] * _DAYS + days, self._train[rows[piece]] * _DAYS + spanned])
+        groups = _Groups(cells * size + np.concatenate([index, index[piece]]))
+
+        def total(whole: NDArray[Any], pieces: NDArray[Any], cell_type: type) -> NDArray[Any]:
+            return groups.reduce(np.add, np.concatenate([whole, pieces], dtype=cell_type)).astype(
+                cell_type, copy=False
+            )
+
+        return pa.table(
+            self._train_and_day(groups.keys // size)
+            | {name: texts.take(groups.keys % size) for name, texts in names.items()}
+            | {
+                "count": total(np.ones(len(rows), np.bool_), np.zeros(len(piece), np.bool_), np.int32),
+                "micros": total(length * within, ends - begins, np.int64),
+                "ended": total(within, closes, np.int32),
+                "ended_micros": total(length * within, length[piece] * closes, np.int64),
+            }
+        )
+
+    def _numbers(self, numbers: _Values) -> pa.Table:
+        size, values = len(self._variables), numbers.cells.to_numpy()
+        groups = _Groups(
+            (self._train[numbers.rows] * _DAYS + self._known(numbers)[0]) * size + numbers.variable
+        )
+        lowest, highest = groups.reduce(np.minimum, values), groups.reduce(np.maximum, values)
+        means = (groups.reduce(np.add, values) / groups.sizes).clip(lowest, highest)
+        figures = {
+            "count": groups.sizes.astype(np.int32),
+            "mean": means,
+            "variance": groups.variance(values, means),
+            "min": lowest,
+            "max": highest,
+        }
+        return pa.table(
+            self._train_and_day(groups.keys // size)
+            | {"variable": self._variables.take(groups.keys % size)}
+            | figures
+        )
+
+    def _days(self, numbers: _Values | None) -> pa.Table:
+        rows = self._records
+        overnight = self._end_day[rows] > self._start_day[rows]
+        later = rows[overnight]
+        days = _Groups(
+            self._train[np.concatenate([rows, later])] * _DAYS
+            + np.concatenate([self._start_day[rows], self._end_day[later]])
+        )
+        first = np.concatenate([self._start[rows], self._end[later]])
+        last = np.concatenate([np.where(overnight, self._start[rows], self._end[rows]), self._end[later]])
+        arrived = _integers(self._content["available_at"].cast(pa.int64()).fill_null(0))[rows]
+        arrived = days.reduce(np.maximum, np.concatenate([arrived, np.zeros_like(later)]))
+        columns = self._train_and_day(days.keys) | {
+            "records": days.reduce(np.add, (np.arange(len(first)) < len(rows)).astype(np.int32)).astype(
+                np.int32
+            ),
+            "first_moment": pa.array(days.reduce(np.minimum, first), _TIME),
+            "last_moment": pa.array(days.reduce(np.maximum, last), _TIME),
+            "available_at": pa.array(arrived, _TIME, mask=arrived == 0),
+        }
+        return pa.table(columns | self._odometer(numbers, days.keys))
+
+    def _odometer(self, numbers: _Values | None, cells: Integers) -> dict[str, pa.Array]:
+        """Each of these days' first and last reading."""
+        keys, moments, readings = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0)
+        if numbers:
+            own = numbers.variable == self._variables.index(variable_key(ODOMETER)).as_py()
+            days, moments = (known[own] for known in self._known(numbers))
+            keys, readings = self._train[numbers.rows[own]] * _DAYS + days, numbers.cells.to_numpy()[own]
+        groups = _Groups(keys)
+        found = pc.index_in(pa.array(cells), pa.array(groups.keys))
+        columns = {}
+        for name, how in (("first", np.minimum), ("last", np.maximum)):
+            columns[f"odometer_{name}_at"] = pa.array(groups.reduce(how, moments), _TIME).take(found)
+            columns[f"odometer_{name}"] = pa.array(groups.where_extreme(how, moments, readings)).take(found)
+        return columns

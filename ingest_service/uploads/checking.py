@@ -13,7 +13,7 @@ from infra.messages.fleet import Slot, variable_key
 from infra.tables.cells import NO_VALUE, Flags, flags, identifiers, per_distinct, trimmed
 from infra.tables.date_shapes import DateFormat
 from infra.tables.dates import OrderEvidence, joined, read_moments
-from infra.tables.numbers import NUMBER, Mark, MarkEvidence, read_numbers
+from infra.tables.numbers import Mark, MarkEvidence, read_numbers
 from infra.tables.reader import Rows
 from ingest_service.kinds import Column, RecordKind
 from ingest_service.uploads import variables
@@ -23,6 +23,7 @@ UNKNOWN_TRAIN = "unknown train"
 OUTSIDE_PATTERN = "train outside the fleet's train_pattern"
 LONGEST_ID = 200
 _RESET_CLOCKS_END = day_number(date(1981, 1, 1))
+_TOTAL = r"(?i)^((grand )?total|sum|summe|gesamt|insgesamt|合计|总计):?$|^[^\pL\pN]+$"
 _VALUE_SLOTS: dict[str, Slot] = {"value_from": "from", "value_to": "to", "value": "plain"}
 
 
@@ -115,18 +116,17 @@ class RowChecker:
             self._reject(
                 flags(pc.greater(pc.binary_length(ids), LONGEST_ID)), f"{name} longer than {LONGEST_ID} bytes"
             )
+            if self._kind.time is None:
+                # In a list without times, nothing else gives these rows away.
+                self._reject(flags(pc.match_substring_regex(ids, _TOTAL)), "a total or a rule, not a record")
             if name == "train":
                 self._train(ids)
         elif column.type == "number":
             numbers = self._numbers(name, self.rows.text(name))
-            readable = pc.match_substring_regex(numbers, NUMBER)
-            self._columns[name] = pc.if_else(readable, numbers, None).cast(pa.float64())
+            self._columns[name] = variables.as_numbers(numbers)
             self._keep_unread(name, numbers)
         elif column.type == "flag":
-            words = pc.utf8_lower(identifiers(self.rows.text(name)))
-            yes = pc.is_in(words, pa.array([*variables.TRUE, "1", "x", "y", "j"]))
-            no = pc.is_in(words, pa.array([*variables.FALSE, "0", "n"]))
-            self._columns[name] = pc.if_else(pc.or_(yes, no), yes, None)
+            self._columns[name] = variables.as_booleans(identifiers(self.rows.text(name)))
             self._keep_unread(name, trimmed(self.rows.text(name), NO_VALUE))
         else:
             self._columns[name] = self.rows.text(name)

@@ -21,6 +21,21 @@ _DECLARED: dict[VariableKind, str] = {
 }
 
 
+def as_numbers(texts: pa.Array) -> pa.Array:
+    """Null for a stray, and for what is too large to be a measurement."""
+    try:
+        numbers = texts.cast(pa.float64())
+    except pa.ArrowInvalid:
+        numbers = pc.if_else(pc.match_substring_regex(texts, NUMBER), texts, None).cast(pa.float64())
+    return pc.if_else(pc.less(pc.abs(numbers), 1e30), numbers, None)
+
+
+def as_booleans(texts: pa.Array) -> pa.Array:
+    words = pc.utf8_lower(texts)
+    yes, no = (pc.is_in(words, pa.array(some)) for some in ([*TRUE, "1", "x", "y", "j"], [*FALSE, "0", "n"]))
+    return pc.if_else(pc.or_(yes, no), yes, None)
+
+
 def name_and_slot(column: str) -> tuple[str, Slot]:
     if match := re.fullmatch(r"(.+?)[_ ]+(from|to)", column, re.IGNORECASE):
         return match[1], "from" if match[2].lower() == "from" else "to"
