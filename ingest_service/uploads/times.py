@@ -45,11 +45,8 @@ class Placer:
 
     def skipped(self, moments: Moments) -> Flags:
         instants = self._file.instants(moments.values)
-        return (
-            (instants + self._file.offsets(instants) != moments.values)
-            & ~moments.is_instant
-            & ~moments.is_date
-        )
+        moved = np.not_equal(instants + self._file.offsets(instants), moments.values)
+        return moved & ~moments.is_instant & ~moments.is_date
 
     def stepping_back(self, moments: Moments, series: list[pa.Array], seen: dict[object, int]) -> Flags:
         """The readings in a repeated hour that come after their series has been there, or further,
