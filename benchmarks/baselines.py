@@ -1,5 +1,5 @@
-"""What a competent engineer would write with pandas and scikit-learn, from the files to a risk per unit and
-day.
+"""What a competent engineer would write with pandas and scikit-learn,
+from the files to a risk per unit and day.
 """
 
 from dataclasses import dataclass, field

@@ -29,8 +29,9 @@ _CODE = (
 _MOMENT = "datetime timestamp zeitstempel zeitpunkt 发生时间 故障时间 时间戳"
 _DAY, _CLOCK = "date datum 日期", "time uhrzeit zeit 时间"
 _TEXT = (
-    "description beschreibung kurztext meldungstext fehlertext bemerkung narrative 故障描述 故障现象 "
-    "描述 内容 备注"
+    "description beschreibung kurztext meldungstext fehlertext fehlerbeschreibung stoerungstext "
+    "befund narrative "
+    "故障描述 故障现象 故障内容 维修内容 检修内容 描述 内容 meldung bemerkung remarks comment 备注"
 )
 _COMPONENT = "comp komponente bauteil baugruppe part 部件 组件 故障部件"
 

@@ -70,6 +70,10 @@ def decide(fleet: Name, type: Name, request: DecisionRequest, caller: CallerOfRe
         raise Problem(f"The fleet has no records of a train {quoted(request.train)}.")
     if request.day and request.day > zone(held.settings.timezone).today():
         raise Problem(f"day: {request.day} lies in the future.")
+    if case and request.day and abs(day_number(request.day) - case.day) > 365:
+        raise Problem(
+            f"day: {request.day} is more than a year from the case's day. Dismiss it, and add another."
+        )
     keeps_kind = case and (request.action != "confirm" or case.kind == "unnecessary_layover")
     train, day = (case.train, day_of(case.day)) if case else (request.train, request.day)
     assert train and day

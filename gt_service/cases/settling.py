@@ -66,8 +66,6 @@ def apply_decisions(
             # What an engineer vouched for stays, even if its records are withdrawn.
             ever.append(case := Case(train, id=_identity(train, "decision", decision.id)))
             standing.append(case)
-        elif decision.action in ("confirm", "redate"):
-            day = day if decision.action == "redate" else case.day
         kind = case.kind if decision.action == "redate" and case.stands else decision.kind
         same_day = [one for one in ever if case.stands and one.stands and one.day == case.day]
         for one in same_day:

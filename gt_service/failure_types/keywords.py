@@ -66,6 +66,11 @@ _NOTHING_WRONG = re.compile(
     r"stoerungsfrei)(?<!nicht fehlerfrei)|\bnff\b"
     r"|[无没]有?(故障|异常)|未(发现|见)(故障|异常)|(?<!不)正常(?!时|情况)"
 )
+_WORK_DONE = re.compile(
+    r"tausch|gewechselt|ersetzt|erneuert|repar|instand "
+    r"?gesetzt|behoben|replac|repair|renew|fixed|更换|修复|换新"
+)
+_BROKEN = re.compile(r"ausgefallen|ausfall|defekt|gestoert|klemmt|undicht|failed|broken|stuck|leak|损坏|失效")
 
 
 class Fit(IntEnum):
@@ -76,8 +81,10 @@ class Fit(IntEnum):
     EXACT = 3
 
 
-def says_nothing_was_wrong(text: str) -> bool:
-    return _NOTHING_WRONG.search(folded(text)) is not None
+def says_nothing_was_wrong(text: str, *, is_order: bool = False) -> bool:
+    """Not so "replaced, then no fault" in an order, nor "LZB failed, PZB no fault" in a report."""
+    rest, denials = _NOTHING_WRONG.subn(" ", folded(text))
+    return denials > 0 and not (_WORK_DONE if is_order else _BROKEN).search(rest)
 
 
 def words_of(text: str) -> list[str]:
@@ -141,7 +148,10 @@ class Keywords:
                 return Fit.EXACT
             if not (before and after):
                 unpronounceable = not re.search("[aeiouy]", keyword) and keyword not in _CLUSTERS
-                compound = len(keyword) == 5 and len(before + after) >= 3
+                # Four letters end too many words, unless an umlaut shows a German noun: Außentür.
+                compound = len(before + after) >= 3 and (
+                    len(keyword) == 5 or re.search("^..?[aou]e.", keyword)
+                )
                 return (
                     Fit.EXACT if unpronounceable or compound else Fit.NEAR if len(keyword) >= 4 else Fit.NONE
                 )
@@ -157,7 +167,10 @@ def _on_word_bounds(keyword: str, joined: str, words: list[str]) -> bool:
 
 
 def _long_fit(keyword: str, word: str) -> Fit:
-    if keyword in word:
+    # German compounds drop a final e: Bremsstörung.
+    if keyword in word or (
+        keyword.endswith("e") and word.startswith(keyword[:-1]) and len(word) > len(keyword) + 3
+    ):
         return Fit.EXACT
     allowed = 1 if len(keyword) < 12 else 2
     # A compound may hold the slip, at either of its ends.
@@ -165,7 +178,9 @@ def _long_fit(keyword: str, word: str) -> Fit:
     pieces = {word, *(word[:size] for size in sizes), *(word[-size:] for size in sizes)}
     pieces |= {word.removesuffix(ending) for ending in _ENDINGS}
     distance, piece = min((OSA.distance(keyword, piece, score_cutoff=allowed + 1), piece) for piece in pieces)
-    # In a shorter word another first letter makes another word: Dichtung, Richtung.
-    if distance <= allowed and (piece[:1] == keyword[0] or len(keyword) >= 10):
+    # Another first letter makes another word (Dichtung, Richtung), and in a short one so does any (heater,
+    # header).
+    other_letter = len(keyword) == len(piece) == 6 and sorted(piece) != sorted(keyword)
+    if distance <= allowed and not other_letter and (piece[:1] == keyword[0] or len(keyword) >= 10):
         return Fit.MISSPELT
     return Fit.NEAR if distance <= allowed + (len(keyword) >= 9) else Fit.NONE

@@ -42,5 +42,5 @@ def matching(
         elif found[0] == Fit.NEAR:
             record.matched_by, record.doubtful = f"near the keyword {found[1]}", True
         if record.matched_by and excluded(text)[0] <= Fit.NEAR:
-            record.negated = record.type != "corrective" and negated(text)
+            record.negated = record.type != "corrective" and negated(text, is_order=record.source == "order")
             yield record

@@ -86,7 +86,7 @@ class OrderEvidence:
         return Problem(
             f"Dates such as {self._example(best, rival)} are ambiguous: no date in the file shows "
             "which number is "
-            f"the day and which the month. Pass date_format={spelled[best]} or date_format={spelled[rival]}."
+            f"the day. Pass date_format={spelled[best]} or date_format={spelled[rival]}."
         )
 
     def _mixed(self, best: Order, rival: Order) -> Problem:
@@ -104,6 +104,7 @@ def joined(columns: list[pa.Array]) -> pa.Array:
     day = pc.replace_substring_regex(day, r"[ T]00:00(:00(\.0+)?)?$", "")
     clock = pc.binary_join_element_wise(*(one.fill_null("") for one in clocks), " ")
     clock = pc.replace_substring_regex(clock, r"^(1899-12-3.|1900-01-01|1970-01-01)[ T]", "")
+    clock = pc.replace_substring_regex(clock, r"^(\d\d?)(\d\d)$", r"\1:\2")
     whole = pc.match_substring_regex(clock, r"\d[-/.年]\d+[-/.月]\d+日?[ T]|^\d{9}")
     return pc.if_else(whole, clock, pc.binary_join_element_wise(day, clock, " "))
 

@@ -20,10 +20,13 @@ _WRITTEN_WITH: dict[Mark, str] = {
 }
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _UNIT = r"(?:[€$£¥元%]|°[CF]?|EUR|USD|CHF|CNY|RMB|m?bar|[kM]?Pa|psi|km/h|[kcm]?m|rpm|Hz|k?Wh?|min|kg)"
+# Single letters need a space before them, or the hex word 1A would be one ampere.
+_UNITS = rf" ?{_UNIT}| (?:[km]?[VAN]m?|[shK])"
 _DECORATIONS = (
     ("−", "-"),
+    (r"(\d),-{1,2}( ?€| EUR)?$", r"\1,00"),
     (r"^(-?)[€$£¥] ?([-\d][\d.,' ]*)$", r"\1\2"),
-    (rf"^([+-]?[\d.,' ]*\d)(?: ?{_UNIT}| (?:[km]?[VAN]m?|[shK]))$", r"\1"),
+    (rf"^([+-]?[\d.,' ]*\d)(?:{_UNITS})$", r"\1"),
     (r"^\(([\d.,' ]*\d)\)$", r"-\1"),
     (r"^([\d.,' ]*\d)-$", r"-\1"),
 )
@@ -107,10 +110,24 @@ def _count(texts: pa.Array, pattern: str) -> int:
     return int(pc.sum(pc.match_substring_regex(texts, pattern)).as_py() or 0)
 
 
+def _refuse_mixed_units(column: str, cells: pa.Array) -> None:
+    """A unit is dropped, so 850 mbar would pass for a hundred times 8.5 bar.
+
+    The long form's values are exempt.
+    """
+    written = pc.extract_regex(cells, rf"^[+-]?[\d.,' ]*\d(?P<unit>{_UNITS})$").drop_null()
+    units = {unit.strip().replace("EUR", "€") for unit in pc.unique(written.field("unit")).to_pylist()}
+    if len(units) > 1 and 2 * len(written) > len(cells) and not column.startswith("value"):
+        raise Problem(
+            f"The column {quoted(column)} mixes the units {', '.join(sorted(units))}. Convert it to one."
+        )
+
+
 def _respelled(
     column: str, cells: pa.Array, known: Mark | None, evidence: MarkEvidence, typed: bool
 ) -> pa.Array:
     bare = same_width(cells)
+    _refuse_mixed_units(column, bare)
     for pattern, replacement in _DECORATIONS:
         bare = pc.replace_substring_regex(bare, pattern, replacement)
     point, comma = (pc.match_substring_regex(bare, _WRITTEN_WITH[mark]) for mark in _WRITTEN_WITH)

@@ -84,7 +84,7 @@ class Merger:
             self._cursor.register("contested", contested)
             self._number()
             counts.add(self._count())
-            as_read = self._table("SELECT * EXCLUDE (key, is_new) FROM numbered")
+            as_read = self._table("SELECT * EXCLUDE (key, is_new, nth) REPLACE (nth AS n) FROM numbered")
             pieces += [_marked(as_read, True, False), _marked(self._table(self._current()), False, True)]
         return pa.concat_tables(pieces, promote_options="default"), counts
 
@@ -99,8 +99,9 @@ class Merger:
         return f"CASE WHEN id IS NULL THEN to_json({named}) ELSE to_json(['id', id, {line}]) END::VARCHAR"
 
     def _split(self, rows: pa.Table) -> tuple[pa.Table, pa.Table]:
-        """The rows that are alone in their key, and the rest. A chance collision of hashes only costs
-        time.
+        """The rows that are alone in their key, and the rest.
+
+        A chance collision of hashes only costs time.
         """
         self._cursor.register("all_rows", rows.select(list(self._kind.stored)))
         hashes = self._table(f"SELECT hash({self._key()}) AS hash FROM all_rows")["hash"].to_numpy()
@@ -132,10 +133,30 @@ class Merger:
             else "false"
         )
         nth = "row_number() OVER (PARTITION BY upload, file, key, variable, train_as_read ORDER BY row_line)"
-        self._cursor.execute(f"""CREATE OR REPLACE TEMP TABLE numbered AS
-            SELECT * REPLACE (coalesce(n, if({each_counts}, {nth} - 1, skipped), 0)::INT AS n),
-                n IS NULL AS is_new
-            FROM (SELECT *, {self._key()} AS key FROM contested)""")
+        self._cursor.execute(f"""CREATE OR REPLACE TEMP TABLE numbered AS SELECT * REPLACE (nth AS n) FROM (
+            SELECT *, n IS NULL AS is_new, coalesce(n, if({each_counts}, {nth} - 1, skipped), 0)::INT AS nth
+            FROM (SELECT *, {self._key()} AS key FROM contested))""")
+        if self._kind.name == "logs" and self._cursor.execute("FROM numbered WHERE n > 0 LIMIT 1").fetchall():
+            self._align()
+
+    def _align(self) -> None:
+        """A download may begin between two events of one key, or list them in another order.
+
+        So an event that equals one of the fullest file's takes that one's number, and its neighbours follow.
+        """
+        self._cursor.execute(f"""UPDATE numbered SET n = numbered.nth + moves.shift FROM (
+            WITH events AS (SELECT rowid AS "at", key, upload, file, nth, row({_quoted(self._cells)})
+                AS cells,
+                    (count(*) OVER (PARTITION BY key, upload, file), upload, file) AS fullness
+                    FROM numbered WHERE variable IS NULL),
+                fullest AS (FROM events QUALIFY fullness = max(fullness) OVER (PARTITION BY key)),
+                equal AS (SELECT one."at", arg_min(other.nth - one.nth, abs(other.nth - one.nth)) AS own
+                    FROM events one JOIN fullest other ON one.key = other.key
+                        AND one.cells IS NOT DISTINCT FROM other.cells GROUP BY ALL)
+            SELECT "at", coalesce(own, if(min(own) OVER file_ = max(own) OVER file_, min(own) OVER
+                file_, 0)) AS shift
+            FROM events LEFT JOIN equal USING ("at") WINDOW file_ AS (PARTITION BY key, upload, file)
+            ) AS moves WHERE numbered.rowid = moves."at" AND moves.shift <> 0""")
 
     def _standing(self, which: str) -> str:
         """The rows that count. A value in long form fills its variable's column where the part has one."""

@@ -83,5 +83,6 @@ class RejectedRows:
             )
             raise Problem(
                 f"{bad:,} of {rows:,} rows are bad, so nothing was stored. {causes}. "
-                "Check the options `column` and `date_format`."
+                "Check the options `column` and `date_format`; column=start:Day&column=start:Time "
+                "joins two columns."
             )

@@ -48,7 +48,17 @@ def upload_result(
 
 
 def _notes(rules: Rules, reading: Reading, counts: Counts) -> list[str]:
-    notes = []
+    unread = [name for name in reading.names.values() if name.endswith(" as written")]
+    notes = [
+        f"Some cells of {name.split()[0]} were not understood, and are kept as {name!r}." for name in unread
+    ]
+    if rules.kind.name == "workshop-orders" and not any(
+        {"text", "activity", "component"} & {*table.header.found, *table.header.given}
+        for table in reading.upload.tables
+    ):
+        notes.append(
+            "These orders have no text, activity or component, so no keyword or component can match them."
+        )
     if counts.overridden:
         notes.append(
             f"{counts.overridden:,} rows are the same record as a later line of their file, but "

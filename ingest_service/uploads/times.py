@@ -46,7 +46,7 @@ class Placer:
     def skipped(self, moments: Moments) -> Flags:
         instants = self._file.instants(moments.values)
         moved = np.not_equal(instants + self._file.offsets(instants), moments.values)
-        return moved & ~moments.is_instant & ~moments.is_date
+        return np.asarray(moved & ~moments.is_instant & ~moments.is_date)
 
     def stepping_back(self, moments: Moments, series: list[pa.Array], seen: dict[object, int]) -> Flags:
         """The readings in a repeated hour that come after their series has been there, or further,

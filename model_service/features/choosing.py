@@ -15,6 +15,7 @@ _VISITS = Key("mark", VISIT, "count")
 _FEWEST_DAYS = 8
 _ALWAYS_MARKS = 16
 _NOTABLE = 2.5
+_MOST_SERIES = 20
 _FEW_SERIES = 30
 
 
@@ -40,7 +41,7 @@ def choose(panel: Panel, rows: Rows, surprise: Floats, failures: int, recipe: Re
         ]
 
     # Among many series some will look notable by chance, and few failures cannot carry many features.
-    most = int(np.clip(failures // 4, 10, 40))
+    most = int(np.clip(failures // 4, 10, _MOST_SERIES))
     chosen = [one for one in candidates if one.strength >= _NOTABLE or len(candidates) <= _FEW_SERIES][
         :most
     ] or candidates[:3]

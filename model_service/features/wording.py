@@ -1,6 +1,7 @@
 """Features in the depot's words."""
 
 import math
+import re
 from typing import NamedTuple
 
 from model_service.features.panel import Feature
@@ -71,10 +72,7 @@ class Phrase(NamedTuple):
         if not self.said:
             return self.subject if value else f"not {self.subject}"
         said = self.said.format(figure(value))
-        if said.startswith(("1 times", "1 days", "1 hours")):
-            said = (
-                said.replace("1 times", "once").replace("1 days", "1 day", 1).replace("1 hours", "1 hour", 1)
-            )
+        said = re.sub(r"(?<![\d.])1 (day|hour)s", r"1 \1", re.sub(r"^1 times", "once", said))
         return f"{self.subject}: {said}" + ("" if self.usual is None else f", usually {figure(self.usual)}")
 
 
@@ -92,7 +90,7 @@ def phrase(shown: Feature, title: str, usual: float | None) -> Phrase:
         said = "" if key.measure == "is" else "day {} after Monday" if key.source == "calendar" else "{}"
         return Phrase(title, said, "not known", usual if key.source == "attribute" and said else None)
     if shown.transform == "cycle":
-        return Phrase(title, "next due in {} days", "none so far", None)
+        return Phrase(title, "by the fleet's usual interval, the next is due in {} days", "none so far", None)
     if shown.transform in ("days_since", "km_since"):
         return Phrase(
             title, "{} days ago" if shown.transform == "days_since" else "{} km ago", "none so far", usual

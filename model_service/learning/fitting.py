@@ -2,8 +2,9 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.linear_model import LogisticRegression
 
 from infra.api.models import Method, Recipe
 from infra.errors import Problem
+from infra.threads import in_threads
 from model_service.features.choosing import FAILURES, choose
 from model_service.features.computing import compute
 from model_service.features.panel import Feature, Flags, Floats, Panel, Rows
@@ -22,7 +24,17 @@ from model_service.learning.labels import Labels, warning_windows
 from model_service.learning.predictor import Learner, Predictor, Scaling
 from model_service.learning.trees import from_forest, from_lightgbm
 
-_MOST_WARNING_DAYS = 25_000
+_MOST_WARNING_DAYS = 12_000
+_FEWEST_HEALTHY_DAYS = 12_000
+_BINNING = {
+    "max_bin": 63,
+    "feature_pre_filter": False,
+    "bin_construct_sample_cnt": 5000,
+    "seed": 0,
+    "verbose": -1,
+    "num_threads": 1,
+}
+_ALIKE = 0.95
 _LOGARITHMIC = {"sum", "decayed", "per_hour", "tf_idf", "days_since", "km_since"}
 warnings.filterwarnings("ignore", category=ConvergenceWarning)
 
@@ -91,16 +103,21 @@ class _Lesson:
     def scaled(self) -> Floats:
         return np.ascontiguousarray(self.scaling.apply(self.values).T)
 
+    def without_near_copies(self) -> "_Lesson":
+        """Of features that move together, the first. Copies cost time and split a reason in two."""
+        some = slice(None, None, len(self.warning) // 4000 + 1)
+        scaled = self.scaling.apply(self.values[:, some]).astype(np.float64)
+        scaled -= scaled.mean(axis=1, keepdims=True)
+        scaled /= np.maximum(np.linalg.norm(scaled, axis=1, keepdims=True), 1e-12)
+        alike, kept = np.abs(scaled @ scaled.T) > _ALIKE, list[int]()
+        for at in range(len(self.features)):
+            if not alike[at, kept].any():
+                kept.append(at)
+        return replace(self, features=[self.features[at] for at in kept], values=self.values[kept])
+
     @cached_property
     def binned(self) -> Any:
-        options = {
-            "max_bin": 63,
-            "verbose": -1,
-            "feature_pre_filter": False,
-            "bin_construct_sample_cnt": 20_000,
-            "seed": 0,
-        }
-        return _lightgbm().Dataset(self.values.T, self.warning, params=options)
+        return _lightgbm().Dataset(self.values.T, self.warning, params=dict(_BINNING)).construct()
 
 
 def _lightgbm() -> Any:
@@ -131,9 +148,8 @@ def _boosted(name: str, lesson: _Lesson, leaves: int, rounds: int, rate: float) 
         "feature_fraction": 0.4,
         "deterministic": True,
         "force_col_wise": True,
-        "verbose": -1,
     }
-    booster = _lightgbm().train(options | lesson.binned.params, lesson.binned, rounds)
+    booster = _lightgbm().train(options | _BINNING, lesson.binned, rounds)
     return Learner(name, lesson.shift, trees=from_lightgbm(booster.dump_model()))
 
 
@@ -186,7 +202,7 @@ def fit(
 
     positives, negatives = int(warning.sum()), int((~warning).sum())
     of_positives = min(1, _MOST_WARNING_DAYS / positives)
-    of_negatives = min(1, max(15_000, 2.5 * positives * of_positives) / negatives)
+    of_negatives = min(1, max(_FEWEST_HEALTHY_DAYS, 2 * positives * of_positives) / negatives)
     sample = rows[np.random.default_rng(0).random(len(rows)) < np.where(warning, of_positives, of_negatives)]
     shift = float(np.log(of_negatives / of_positives))
     lesson = _Lesson(
@@ -197,7 +213,11 @@ def fit(
         max(positives * of_positives / failures, 1),
     )
 
-    learners = [_LEARNERS[name](name, lesson) for name in blend]
+    lesson = lesson.without_near_copies()
+    families = [list(names) for _, names in groupby(blend, key=lambda name: name.partition(",")[0])]
+    # A family shares its form of the lesson. On samples this small, a thread each beats threads within one.
+    fitted = in_threads(lambda names: [_LEARNERS[name](name, lesson) for name in names], families)
+    features, learners = lesson.features, list(chain.from_iterable(fitted))
     scaling = lesson.scaling if any(learner.weights is not None for learner in learners) else None
     return Predictor(
         features, _phrases(panel, features, rows), scaling, learners, list(blend.values()), bias

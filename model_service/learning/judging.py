@@ -103,10 +103,11 @@ def _in_practice(evaluation: Evaluation) -> str:
             f"At a threshold of {catch.threshold:.3g} its alerts would have caught no failure, so use it "
             "to rank trains."
         )
+    plural = "" if catch.median_warning_days == 1 else "s"
     said = (
         f"Its alerts would have caught {catch.failures_caught} of {evaluation.tested_failures} "
         "failures, typically "
-        f"{catch.median_warning_days:g} days ahead, with {catch.false_alarms_per_train_year:.2g} "
+        f"{catch.median_warning_days:g} day{plural} ahead, with {catch.false_alarms_per_train_year:.2g} "
         "false alarms per train and year."
     )
     if None in late and late[None] < catch.share_caught / 2:

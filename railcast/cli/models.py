@@ -129,6 +129,8 @@ def predictions(
     client = Railcast()
     if client.jobs(fleet=fleet, state=["queued", "running"], limit=1):
         warn("The fleet has a job under way, so these may be about to change.")
+    if not client.fleet(fleet).models(limit=1):
+        warn(f"The fleet has no model yet. Make one with `railcast train {fleet} FAILURE_TYPE`.")
     query: dict[str, Any] = {"failure_type": failure_type, "train": train, "model": model, "as_of": as_of}
     path = client.fleet(fleet).path("predictions")
     show_list(

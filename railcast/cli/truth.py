@@ -98,7 +98,18 @@ def set_type(
         print_json(saved)
     else:
         found = client.preview(name)
-        say(" ".join([f"Saved {name}. Its cases: {plain(found.cases) or 'none'}.", *found.notes]))
+        takes = (
+            plain(saved.model_dump(include={"keywords", "components", "codes", "classifier"}))
+            or "every record"
+        )
+        say(
+            " ".join(
+                [
+                    f"Saved {name}, which takes {takes}. Its cases: {plain(found.cases) or 'none'}.",
+                    *found.notes,
+                ]
+            )
+        )
 
 
 def _show_preview(found: Preview) -> None:

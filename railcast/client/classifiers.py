@@ -15,7 +15,8 @@ class ClassifierClient:
         """From a table with `text` and `label`. The options are `method` and those of any upload."""
         return self._api.result(TextTrainingResult, self._api.upload(f"{self.path}/train", source, **options))
 
-    def classify(self, texts: Sequence[str]) -> Items[ClassifiedText]:
+    def classify(self, texts: str | Sequence[str]) -> Items[ClassifiedText]:
+        texts = [texts] if isinstance(texts, str) else texts
         answers = Items[ClassifiedText]()
         for start in range(0, len(texts), _BATCH):
             answers += self._api.one(

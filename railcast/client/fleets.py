@@ -138,8 +138,8 @@ class FleetClient:
         job = self._api.wait(self.start_training(failure_type, **settings))
         return self.model((job.result or {})["model"])
 
-    def models(self) -> Items[Model]:
-        return self._list(Model, "models")
+    def models(self, *, limit: int | None = None) -> Items[Model]:
+        return self._list(Model, "models", limit=limit)
 
     def model(self, model: int) -> Model:
         return self._api.one(Model, "GET", self.path("models", model))

@@ -18,6 +18,8 @@ from gt_service.failure_types.keywords import Fit, Keywords, says_nothing_was_wr
         ("Luftpresser", "Luftprseserschaden"),
         ("Tür", "Türen klemmen"),
         ("Tür", "Tuerstoerung"),
+        ("Tür", "Außentür klemmt"),
+        ("Bremse", "Bremsstörung"),
         ("brake", "handbrake stuck"),
         ("air compressor", "main air compresor noisy"),
         ("ZPW-2000A", "ZPW2000A轨道电路"),
@@ -48,7 +50,13 @@ def test_a_short_keyword_does_not_match_by_accident(keyword, text):
 
 @pytest.mark.parametrize(
     ("keyword", "text"),
-    [("LZB", "LBZ defekt"), ("Dichtung", "Richtung Fulda"), ("door", "indoor"), ("变压器", "变流器")],
+    [
+        ("LZB", "LBZ defekt"),
+        ("Dichtung", "Richtung Fulda"),
+        ("door", "indoor"),
+        ("heater", "header loose"),
+        ("变压器", "变流器"),
+    ],
 )
 def test_what_may_be_a_slip_or_another_word_is_only_near(keyword, text):
     assert Keywords([keyword]).best(text)[0] == Fit.NEAR
@@ -65,3 +73,6 @@ def test_only_a_text_that_denies_the_fault_is_negated():
         "电压不正常",
     ]
     assert [text for text in denials + faults if says_nothing_was_wrong(text)] == denials
+    assert not says_nothing_was_wrong("LZB ausgefallen, PZB keine Störung")
+    assert not says_nothing_was_wrong("Antenne getauscht, danach keine Störung", is_order=True)
+    assert says_nothing_was_wrong("Ausfall gemeldet, kein Fehler gefunden", is_order=True)

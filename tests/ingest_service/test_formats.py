@@ -202,6 +202,7 @@ def test_the_order_of_day_and_month_comes_from_the_whole_upload(fleet, file_of):
         ("train,code,start\n1,A,01/02/2024\n1,A,03/04/2024\n", ["'01/02/2024'", "date_format"]),
         ("train,code,start\n1,A,13/02/2024\n1,A,02/14/2024\n", ["mixes", "'13/02/2024'", "'02/14/2024'"]),
         ("train;code;start;km\n1;A;13.02.2024;1.234\n", ["'1.234'", "decimal=comma"]),
+        ("train;code;start;p\n1;A;13.02.2024;8,5 bar\n1;B;13.02.2024;850 mbar\n", ["bar, mbar"]),
         ("Wagen,code,start\n1,A,2024-01-01\n", ["'Wagen', 'code', 'start'", "column=train:NAME"]),
         ("train,code,code,start\n1,A,B,2024-01-01\n", ["column=code:#2 or column=code:#3"]),
         ("train,code,start\n1,A,soon\n2,A,later\n3,A,2024-01-01\n", ["2 of 3 rows", "line 2", "soon"]),

@@ -58,6 +58,14 @@ def test_values_in_long_form_join_their_event_in_either_order(fleet, order):
     assert counts(fleet.upload("logs", long_form)) == (0, 0, 4)
 
 
+@pytest.mark.parametrize("other", ["y", "yz", "yx"])
+@pytest.mark.parametrize("flipped", [False, True])
+def test_a_download_that_begins_between_two_events_of_one_key_loses_neither(fleet, other, flipped):
+    for places in ["xy", other][:: -1 if flipped else 1]:
+        assert fleet.upload("logs", [event(place=place) for place in places]).updated == 0
+    assert sorted(one.variables["place"] for one in fleet.records("logs")) == sorted({*"xy", *other})
+
+
 def test_a_reading_is_known_by_train_time_and_variable(fleet):
     at = {"train": "1", "time": "2024-01-01 10:00"}
     fleet.upload("telemetry", [{**at, "a": 1, "b": 2}])
@@ -83,7 +91,7 @@ def test_a_corrected_report_replaces_the_earlier_one_until_it_is_withdrawn(fleet
 def test_an_orders_rows_are_all_kept_and_unknown_words_are_listed_until_mapped(fleet):
     order = {"id": "A1", "train": "1", "start": "2024-01-01"}
     rows = [
-        {**order, "text": "a", "type": "PM01", "cost": "1.234,50 €"},
+        {**order, "text": "a", "type": "PM01", "cost": "1.234,- €"},
         {**order, "text": "b", "type": "o. B.", "cost": "Garantie"},
     ]
     assert fleet.upload("workshop-orders", rows).order_types_not_understood == {"PM01": 1}
@@ -92,7 +100,7 @@ def test_an_orders_rows_are_all_kept_and_unknown_words_are_listed_until_mapped(f
         one.text: (one.type, one.cost, one.columns["cost as written"])
         for one in fleet.records("workshop-orders")
     }
-    assert stored == {"a": ("corrective", 1234.5, None), "b": ("no_fault_found", None, "Garantie")}
+    assert stored == {"a": ("corrective", 1234, None), "b": ("no_fault_found", None, "Garantie")}
 
 
 @pytest.mark.parametrize("order", [("trains", "logs"), ("logs", "trains")])

@@ -1,5 +1,5 @@
-"""Models and predictions through the API, on a small fleet in which the code WARN often precedes a
-failure.
+"""Models and predictions through the API,
+on a small fleet in which the code WARN often precedes a failure.
 """
 
 import random
