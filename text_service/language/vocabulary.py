@@ -1,19 +1,21 @@
 """The words that every new classifier starts with. A trained one keeps its own copy."""
 
 from infra.spelling import folded
+from text_service.language.lexicon import TERMS
+
+__all__ = ["NEGATIONS", "STOP_WORDS", "TERMS"]
 
 
 def _words(listed: str) -> frozenset[str]:
     return frozenset(folded(listed).split())
 
 
-TERMS = _words("红光带 转辙机 应答器 道岔 轨道电路 信号机 列控 联锁 计轴 继电器 分路不良")
-"""Railway terms that jieba's general dictionary would cut apart."""
-
 STOP_WORDS = _words(
     "a an the and or of to is are was were be been has have had it its this that these those which "
+    "also their they them we our there then please "
     "der das den dem des ein eine einer einem einen eines und oder ist sind wurde wurden "
-    "的 了 和 与 及 是 之 其"
+    "auch sowie dass diese dieser dieses diesem diesen sich wir wird werden haben bitte "
+    "的 了 和 与 及 是 之 其 或 或者 以及 并且 而且 该 此 这 这个 那个 我们 他们 进行 予以"
 )
 """Prepositions stay, since `on`, `off`, `aus` and `zu` are states. So does `die`, which is English too."""
 

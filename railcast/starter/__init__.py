@@ -1,0 +1,1 @@
+"""Simulated fault records for a first signalling classifier."""
