@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import Connection, Engine, event
+from sqlalchemy import Connection, Engine, Executable, event
 from sqlmodel import Session, create_engine
 
 from infra.errors import Problem
@@ -19,19 +20,25 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-@cache
-def engine() -> Engine:
+def _connect(**options: Any) -> Engine:
     given = settings().database_url
-    url = given.get_secret_value() if given else f"sqlite:///{settings().data / 'railcast.db'}"
     made = create_engine(
-        url,
+        given.get_secret_value() if given else f"sqlite:///{settings().data / 'railcast.db'}",
         pool_size=10,
         max_overflow=60,
         json_serializer=lambda value: to_json(value, inf_nan_mode="null").decode(),
         json_deserializer=from_json,
+        **options,
     )
     if made.dialect.name == "sqlite":
         event.listen(made, "connect", _prepare_sqlite)
+    return made
+
+
+@cache
+def engine() -> Engine:
+    made = _connect()
+    if made.dialect.name == "sqlite":
         event.listen(made, "begin", _begin_sqlite)
     return made
 
@@ -61,6 +68,17 @@ def writing() -> Iterator[Session]:
     """A transaction that commits when the block ends without an error."""
     with Session(engine().execution_options(writes=True), expire_on_commit=False) as session, session.begin():
         yield session
+
+
+def glance(statement: Executable, **parameters: object) -> tuple[tuple[Any, ...], ...]:
+    """One small query, without the cost of a session or a transaction; quick enough for the event loop."""
+    with _single_statements().connect() as connection:
+        return tuple(map(tuple, connection.execute(statement, parameters)))
+
+
+@cache
+def _single_statements() -> Engine:
+    return _connect(isolation_level="AUTOCOMMIT", pool_reset_on_return=None)
 
 
 def migrate() -> None:

@@ -2,21 +2,27 @@ from datetime import datetime
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
+from cachetools import LRUCache
 from fastapi import APIRouter, Query, Response
+from sqlalchemy import text
 from sqlmodel import col, select
+from starlette.concurrency import run_in_threadpool
 
 from infra.api.base import Id, Name, Word
 from infra.api.models import Prediction
 from infra.clock import day_number
-from infra.database import reading
+from infra.database import glance, reading
 from infra.errors import Problem, quoted
 from infra.fleet_data import snapshot
-from infra.web.lists import InPeriod, Paged, page_of
+from infra.web.lists import InPeriod, Paged, Paging, Period, page_of
 from model_service.predictions.listing import History, Source, latest
 from model_service.tables import ModelRow, SupersededSheet, model_or_raise
 from model_service.truth_types import definition_of
 
 router = APIRouter(tags=["Predictions"])
+_STATE = text("SELECT id, active, last_day, CAST(sheets AS TEXT) FROM model WHERE fleet = :fleet ORDER BY id")
+_LARGEST_KEPT = 2_000_000
+_answered = LRUCache[object, bytes | memoryview](100_000_000, getsizeof=lambda body: len(body) + 5000)
 
 
 def _sources(
@@ -64,7 +70,7 @@ def _sources(
 
 
 @router.get("/fleets/{fleet}/predictions", **page_of(Prediction))
-def list_predictions(
+async def list_predictions(
     fleet: Name,
     page: Paged,
     period: InPeriod,
@@ -74,6 +80,27 @@ def list_predictions(
     as_of: Annotated[datetime | None, Query(description="What this list showed at that time.")] = None,
 ) -> Response:
     """With `from` or `to`, every day of every train. Without, each train's latest risk, the highest first."""
+    question = fleet, page, period, failure_type, train, model, as_of
+    if page.as_csv or as_of:
+        return await run_in_threadpool(_answer, *question)
+    # The answer depends on nothing but the models' state and their files, which never change.
+    state = glance(_STATE, fleet=fleet)
+    if (body := _answered.get((question, state))) is None:
+        body = (await run_in_threadpool(_answer, *question)).body
+        if state and len(body) < _LARGEST_KEPT and state == glance(_STATE, fleet=fleet):
+            _answered[question, state] = body
+    return Response(body, media_type="application/json")
+
+
+def _answer(
+    fleet: str,
+    page: Paging,
+    period: Period,
+    failure_type: str | None,
+    train: str | None,
+    model: int | None,
+    as_of: datetime | None,
+) -> Response:
     if as_of and as_of.tzinfo is None:
         as_of = as_of.replace(tzinfo=ZoneInfo(snapshot(fleet).settings.timezone))
     if as_of and not 1970 < as_of.year < 2200:
