@@ -14,6 +14,7 @@ from text_service.classifiers import model_file
 from text_service.learning import fitting
 from text_service.learning.confidence import calibrate
 from text_service.learning.lesson import learn
+from text_service.learning.recipes import USUAL
 from text_service.learning.terms import grams_of, is_pair, terms_of
 
 WORDS = [
@@ -32,20 +33,20 @@ WORDS = [
 texts = st.lists(st.sampled_from(WORDS) | st.text(max_size=8), max_size=8).map(" ".join)
 
 
-def learned(rows, tokenizer):
-    return learn([text for text, _ in rows], [label for _, label in rows], tokenizer)
+def learned(rows, tokenizer, method="auto"):
+    return learn([text for text, _ in rows], [label for _, label in rows], tokenizer, method=method)
 
 
 @pytest.fixture(scope="module")
 def classifier(fault_rows, tokenizer):
-    return learned(fault_rows, tokenizer).classifier
+    return learned(fault_rows, tokenizer, "ngram-svm").classifier
 
 
 class SlowSvm:
     """The n-gram SVM with every text's vector written out."""
 
     def __init__(self, bags, labels):
-        lengths = {"gram": fitting.GRAM_LENGTH, "word": fitting.WORD_LENGTH, "pair": fitting.PAIR_LENGTH}
+        lengths = {"gram": USUAL.grams, "word": USUAL.words, "pair": USUAL.pairs}
         seen = Counter(feature for bag in bags for feature in {one for one, _ in self.occurrences(bag)})
         rarity = {feature: 1 + math.log((1 + len(bags)) / (1 + times)) for feature, times in seen.items()}
         squares = Counter()
@@ -57,9 +58,7 @@ class SlowSvm:
         }
         balance = [len(labels) / len(set(labels)) / labels.count(label) for label in labels]
         vectors = csr_matrix([self.vector(bag) for bag in bags])
-        self.svm = LinearSVC(C=fitting.COST, dual=True, tol=0.01, random_state=0).fit(
-            vectors, labels, balance
-        )
+        self.svm = LinearSVC(C=USUAL.cost, dual=True, tol=0.01, random_state=0).fit(vectors, labels, balance)
 
     @staticmethod
     def occurrences(bag):
@@ -90,7 +89,7 @@ def slow(fault_rows, tokenizer):
 @given(text=texts)
 def test_fast_scores_equal_the_slow_ones(classifier, slow, text):
     bag = terms_of(classifier.tokenizer.words(text))
-    assert classifier.svm.score([bag]).scores[0] == pytest.approx(slow.scores(bag), abs=1e-4)
+    assert classifier.model.score([bag]).scores[0] == pytest.approx(slow.scores(bag), abs=1e-4)
 
 
 @given(batch=st.lists(texts, max_size=8))
@@ -163,7 +162,7 @@ def test_calibration_finds_the_sharpness_that_made_the_labels(sharpness):
 def test_with_too_many_weights_the_commonest_features_stay(fault_rows, tokenizer, monkeypatch):
     monkeypatch.setattr(fitting, "MOST_WEIGHTS", 3 * 100)
     lesson = learned(fault_rows, tokenizer)
-    assert len(lesson.classifier.svm.terms) == len(lesson.classifier.svm.grams) == 100
+    assert len(lesson.classifier.model.terms) == len(lesson.classifier.model.grams) == 100
     assert lesson.evaluation.accuracy > 0.9
 
 

@@ -1,9 +1,11 @@
 import os
+import random
 import subprocess
 import sys
 
 import pytest
 
+from text_service.language.chinese import cutter
 from text_service.language.tokenizer import Tokenizer
 
 
@@ -44,10 +46,48 @@ from text_service.classifiers.loaded import dictionary_cache
 from text_service.language.tokenizer import Tokenizer
 tokenizer = Tokenizer(dictionary_cache())
 tokenizer.words("Tür gestört")
-assert not {"jieba", "sklearn"} & set(sys.modules)
+assert not {"gensim", "jieba", "sklearn"} & set(sys.modules)
 tokenizer.words("车门故障")
 """
     environment = os.environ | {"RAILCAST_DATA": str(tmp_path)}
     done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert (tmp_path / "cache/jieba/jieba.cache").exists()
+
+
+@pytest.mark.parametrize(
+    ("stop_word", "text", "expected"),
+    [
+        ("柳沟南", "柳沟南道岔", "道岔"),
+        ("张伟", "张伟大修", "大修"),
+        ("无锡东", "无锡东道岔", "道岔"),
+        ("Bad Münster", "BAD MUENSTER: bad door", "bad door"),
+        ("K12 张伟", "K12张伟道岔", "道岔"),
+        ("not found", "fault not found", "fault not found"),
+        ("no-go", "no-go", "no-go"),
+        ("couldn't", "couldn't", "couldn't"),
+        ("道岔无", "道岔无", "道岔 无"),
+        ("不良", "不良", "不良"),
+    ],
+)
+def test_names_are_dropped_whole_and_negations_never(jieba_cache, stop_word, text, expected):
+    assert words(Tokenizer(jieba_cache, terms=["道岔"], stop_words=[stop_word]), text) == expected.split()
+
+
+def test_chinese_is_cut_as_jieba_cuts_it(jieba_cache):
+    cut = cutter(jieba_cache)
+    import jieba
+
+    slow, draw = jieba.Tokenizer(), random.Random(0)
+    slow.tmp_dir = str(jieba_cache)
+    parts = [
+        *"道岔无有表示车门不能关闭中国人民大学生㐀龘",
+        "信号",
+        "故障",
+        "铁路局",
+        "研究生命",
+        "中华人民共和",
+    ]
+    for _ in range(2000):
+        text = "".join(draw.choices(parts, k=draw.randrange(12)))
+        assert cut(text) == slow.lcut(text, HMM=False)

@@ -2,19 +2,26 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
 from infra.spelling import folded
-from text_service.language.chinese import HAN, cutter
+from text_service.language.chinese import HAN, cutter, place_names
 from text_service.language.vocabulary import NEGATIONS, STOP_WORDS, TERMS
 
 LONGEST_WORD = 60
 
-_LETTERS = f"[^\\W_{HAN}]{{1,{LONGEST_WORD}}}"
-# A hyphen or an apostrophe holds a name together (ZPW-2000A, GSM-R, won't), and a point a number (3.5).
-_PIECE = re.compile(f"[{HAN}]+|{_LETTERS}(?:(?:[-']|(?<=\\d)\\.(?=\\d)){_LETTERS}){{0,4}}")
+
+def _word(letter: str) -> str:
+    # A hyphen or an apostrophe holds a name together (ZPW-2000A, GSM-R, won't), and a point a number (3.5).
+    letters = f"{letter}{{1,{LONGEST_WORD}}}+"
+    return f"{letters}(?:(?:[-']|(?<=\\d)\\.(?=\\d)){letters}){{0,4}}+"
+
+
+_PIECE = re.compile(f"[{HAN}]+|" + _word(f"[^\\W_{HAN}]"))
+_ASCII_PIECE = re.compile(_word("[A-Za-z0-9]"))
+_NEGATING_CHARACTERS = frozenset(word for word in NEGATIONS if len(word) == 1)
 _TYPOGRAPHY = str.maketrans({"‐": "-", "‑": "-", "’": "'", "\xad": None, "\u200b": None})
 has_chinese = re.compile(f"[{HAN}]").search
 
@@ -29,33 +36,77 @@ class Tokenizer:
 
     `terms` are Chinese words to keep whole. They are matched before jieba sees the text instead of being
     added to its dictionary, so one dictionary serves all classifiers and none sees another's terms.
+
+    `stop_words` may be phrases. One that holds a negation is ignored.
     """
 
     def __init__(
         self, cache_folder: Path, *, terms: Iterable[str] = TERMS, stop_words: Iterable[str] = STOP_WORDS
     ) -> None:
         self.terms = frozenset(filter(None, map(folded, terms)))
-        self.stop_words = frozenset(map(folded, stop_words)) - NEGATIONS
         self._cache_folder = cache_folder
-        longest_first = sorted(self.terms, key=len, reverse=True)
-        self._term = re.compile(f"({'|'.join(map(re.escape, longest_first)) or '(?!)'})")
+        listed = {stop: _pieces(stop) for stop in map(folded, stop_words)}
+        stops = {
+            stop: pieces for stop, pieces in listed.items() if pieces and not any(map(self._negates, pieces))
+        }
+        self.stop_words = frozenset(stops)
+        self._dropped = {pieces[0] for pieces in stops.values() if len(pieces) == 1}
+        self._phrases: dict[str, list[list[str]]] = {}
+        for phrase in stops.values():
+            if len(phrase) > 1:
+                self._phrases.setdefault(phrase[0], []).append(phrase)
+        # A name must be whole to be dropped. A single character is not taken out of a longer word.
+        names = {piece for pieces in stops.values() for piece in pieces if len(piece) > 1}
+        longest_first = sorted(filter(has_chinese, self.terms | names), key=len, reverse=True)
+        self._whole = re.compile(f"({'|'.join(map(re.escape, longest_first)) or '(?!)'})")
 
     def words(self, text: str) -> Words:
         if text.isascii():
-            spelled = _PIECE.findall(text)
+            spelled = _ASCII_PIECE.findall(text)
+            plain = " ".join(spelled).lower().split()
         else:
-            pieces = _PIECE.findall(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY))
-            spelled = [word for piece in pieces for word in self._cut(piece)]
-        both = zip(map(_folded, spelled), spelled, strict=True)
-        return [word for word in both if word[0] not in self.stop_words]
+            spelled, plain = [], []
+            for piece in _pieces(text):
+                is_chinese = has_chinese(piece)
+                words = self._cut(piece) if is_chinese else [piece]
+                spelled += words
+                plain += words if is_chinese else [_folded(piece)]
+        both: Iterable[tuple[str, str]] = zip(plain, spelled, strict=True)
+        if self._phrases and not self._phrases.keys().isdisjoint(plain):
+            covered = self._in_phrases(plain)
+            both = (word for at, word in enumerate(both) if at not in covered)
+        dropped = self._dropped
+        return [word for word in both if word[0] not in dropped]
 
     def load_dictionary(self) -> None:
         """Spares the first Chinese text the wait."""
         cutter(self._cache_folder)
 
-    def _cut(self, piece: str) -> Iterator[str]:
-        if not has_chinese(piece):
-            yield piece
-            return
-        for part in self._term.split(piece):
-            yield from [part] if part in self.terms else cutter(self._cache_folder)(part)
+    def _cut(self, piece: str) -> list[str]:
+        cut, words = cutter(self._cache_folder), []
+        for at, part in enumerate(self._whole.split(piece)):
+            words += [part] if at % 2 else cut(part)
+        return words
+
+    def _in_phrases(self, words: list[str]) -> set[int]:
+        return {
+            at
+            for start, word in enumerate(words)
+            for phrase in self._phrases.get(word, ())
+            if words[start : start + len(phrase)] == phrase
+            for at in range(start, start + len(phrase))
+        }
+
+    def _negates(self, piece: str) -> bool:
+        if piece.endswith("n't") or not NEGATIONS.isdisjoint([piece, *piece.split("-")]):
+            return True
+        if _NEGATING_CHARACTERS.isdisjoint(piece):
+            return False
+        # The 无 of 无表示 negates, and that of the city 无锡 does not.
+        words = cutter(self._cache_folder)(piece)
+        return any(not _NEGATING_CHARACTERS.isdisjoint(word) and word not in place_names() for word in words)
+
+
+def _pieces(text: str) -> list[str]:
+    """Latin words, and runs of Chinese."""
+    return _PIECE.findall(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY))

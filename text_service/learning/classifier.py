@@ -6,10 +6,11 @@ from typing import TypedDict
 
 import numpy as np
 
-from text_service.language.tokenizer import Tokenizer
+from text_service.language.tokenizer import Tokenizer, has_chinese
 from text_service.learning.confidence import is_uncertain, probabilities
 from text_service.learning.evidence import deciding_words
-from text_service.learning.ngram_svm import NgramSvm
+from text_service.learning.lda_svm import LdaSvm
+from text_service.learning.scoring import Scorer
 from text_service.learning.terms import terms_of
 
 ALTERNATIVES = 3
@@ -35,8 +36,26 @@ class Verdict(TypedDict):
 class Classifier:
     labels: list[str]
     tokenizer: Tokenizer
-    svm: NgramSvm
+    model: Scorer
     sharpness: float
+
+    @property
+    def knows_chinese(self) -> bool:
+        return any(map(has_chinese, self.model.terms))
+
+    def topics(self) -> list[list[tuple[str, float]]] | None:
+        """Each topic's top words with their weights, if the method has topics."""
+        return self.model.topics.top_words() if isinstance(self.model, LdaSvm) else None
+
+    def topic_mix(self, texts: Sequence[str]) -> list[list[float]] | None:
+        if not isinstance(self.model, LdaSvm):
+            return None
+        topics = self.model.topics
+        mixes: dict[str, list[float]] = {}
+        for batch in self._batches(texts):
+            bags = topics.bags([terms_of(self.tokenizer.words(text)) for text in batch])
+            mixes.update(zip(batch, topics.mix(bags).round(4).tolist(), strict=True))
+        return [mixes[text] for text in texts]
 
     def classify(self, texts: Sequence[str]) -> list[Verdict]:
         verdicts: dict[str, Verdict] = {}
@@ -59,13 +78,13 @@ class Classifier:
     def _verdicts(self, texts: list[str]) -> Iterator[Verdict]:
         words = [self.tokenizer.words(text) for text in texts]
         terms = [terms_of(some) for some in words]
-        scored = self.svm.score(terms)
+        scored = self.model.score(terms)
         chances = probabilities(scored.scores, scored.familiarity, self.sharpness)
-        ranking = np.argsort(-scored.scores, axis=1, kind="stable")[:, : 1 + ALTERNATIVES]
+        ranking = (-scored.scores).argsort(axis=1, kind="stable")[:, : 1 + ALTERNATIVES]
         for familiarity, ranked, confidences, uncertain, evidence in zip(
             scored.familiarity.tolist(),
             ranking.tolist(),
-            np.take_along_axis(chances, ranking, axis=1).round(4).tolist(),
+            chances[np.arange(len(texts))[:, None], ranking].round(4).tolist(),
             is_uncertain(chances, scored.familiarity).tolist(),
             deciding_words(words, terms, scored),
             strict=True,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from text_service.language.tokenizer import Words
-from text_service.learning.ngram_svm import Scored
+from text_service.learning.scoring import Scored
 
 MOST_WORDS = 5
 LEAST_SHARE = 0.2

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-import numpy as np
-
-from infra.api.text import TextEvaluation
-from infra.errors import Problem, quoted
+from infra.api.text import TextEvaluation, TextMethod
 from text_service.language.tokenizer import Tokenizer
+from text_service.learning import fitting, lda_fitting, recipes
 from text_service.learning.classifier import Classifier
-from text_service.learning.fitting import fit
-from text_service.learning.terms import numbered, terms_of
-from text_service.learning.validation import FOLDS, cross_validate
+from text_service.learning.examples import Examples
+from text_service.learning.validation import FitEach, HeldOut, Suspect, cross_validate
 
-MOST_LABELS = 500
-LONGEST_LABEL = 200
-_WRONG_COLUMN = "If that is the wrong column, name the right one with column=label:NAME."
+Progress = Callable[[float, str], None]
+
+TOPIC_TRIAL_TEXTS = 1500
+"""The numbers of topics are compared on so many texts, since each needs a topic model for every fold."""
 
 
 @dataclass(frozen=True)
@@ -24,45 +23,63 @@ class Lesson:
     evaluation: TextEvaluation
     rows: int
     """Those that held a word to learn from."""
+    method: str
+    """What was chosen."""
+    suspects: list[Suspect]
+
+
+@dataclass(frozen=True)
+class _Choice:
+    method: str
+    fit: FitEach
+    held_out: HeldOut
+    candidates: dict[str, float]
 
 
 def learn(
     texts: Sequence[str],
     labels: Sequence[str],
     tokenizer: Tokenizer,
-    progress: Callable[[float, str], None] = lambda share, step: None,
+    progress: Progress = lambda share, step: None,
+    *,
+    method: TextMethod = "auto",
 ) -> Lesson:
-    all_terms = [terms_of(tokenizer.words(text)) for text in texts]
-    terms = [some for some in all_terms if some]
-    given = [label for label, some in zip(labels, all_terms, strict=True) if some]
-    names = sorted(set(given))
-    _check(terms, names)
-    numbers = numbered(names)
-    truth = np.array([numbers[label] for label in given])
-
-    held_out = cross_validate(
-        terms, truth, len(names), lambda at: progress((at + 1) / (FOLDS + 2), "evaluating")
+    examples = Examples.of(texts, labels, tokenizer)
+    if method == "lda-svm":
+        choice = _choose_topics(examples, progress)
+    else:
+        choice = _choose_recipe(recipes.AUTO if method == "auto" else [recipes.NGRAM_SVM], examples, progress)
+    progress(0.85, "learning")
+    [model] = choice.fit(examples.texts, examples.labels, len(examples.names))
+    held_out = choice.held_out
+    return Lesson(
+        Classifier(examples.names, tokenizer, model, held_out.sharpness),
+        held_out.evaluation(choice.candidates),
+        len(examples.texts),
+        choice.method,
+        held_out.suspects(),
     )
-    sharpness = held_out.sharpness()
-    progress((FOLDS + 1) / (FOLDS + 2), "learning")
-    classifier = Classifier(names, tokenizer, fit(terms, truth, len(names)), sharpness)
-    return Lesson(classifier, held_out.evaluation(names, sharpness), len(terms))
 
 
-def _check(terms: list[list[str]], names: list[str]) -> None:
-    if not names:
-        raise Problem(
-            "No row has both a label and a text with a word in it, so there is nothing to learn from."
-        )
-    if len(names) == 1:
-        raise Problem(f"Every text has the label {quoted(names[0])}. A classifier needs two labels or more.")
-    if len(names) > MOST_LABELS:
-        raise Problem(
-            f"There are {len(names):,} different labels, and the limit is {MOST_LABELS}. {_WRONG_COLUMN}"
-        )
-    if len(longest := max(names, key=len)) > LONGEST_LABEL:
-        raise Problem(
-            f"The label {quoted(longest)} has more than {LONGEST_LABEL} characters. {_WRONG_COLUMN}"
-        )
-    if all(some == terms[0] for some in terms):
-        raise Problem("Every row has the same text. If that is the wrong column, pass column=text:NAME.")
+def _choose_recipe(options: Sequence[recipes.Recipe], examples: Examples, progress: Progress) -> _Choice:
+    fit = partial(fitting.fit_each, options)
+    trials = cross_validate(examples, fit, lambda share: progress(0.1 + 0.75 * share, "evaluating"))
+    best, candidates = _best([one.name for one in options], trials)
+    return _Choice(options[best].name, partial(fitting.fit_each, [options[best]]), trials[best], candidates)
+
+
+def _choose_topics(examples: Examples, progress: Progress) -> _Choice:
+    counts = lda_fitting.TOPIC_COUNTS
+    tried = examples.sample(TOPIC_TRIAL_TEXTS) if len(examples.texts) > TOPIC_TRIAL_TEXTS else examples
+    fit = partial(lda_fitting.fit_each, counts)
+    trials = cross_validate(tried, fit, lambda share: progress(0.1 + 0.35 * share, "choosing topics"))
+    best, candidates = _best([f"{count} topics" for count in counts], trials)
+    fit, held_out = partial(lda_fitting.fit_each, [counts[best]]), trials[best]
+    if tried is not examples:
+        [held_out] = cross_validate(examples, fit, lambda share: progress(0.45 + 0.4 * share, "evaluating"))
+    return _Choice("lda-svm", fit, held_out, candidates)
+
+
+def _best(names: list[str], trials: list[HeldOut]) -> tuple[int, dict[str, float]]:
+    figures = [trial.macro_f1() for trial in trials]
+    return figures.index(max(figures)), dict(zip(names, figures, strict=True))

@@ -11,25 +11,15 @@ word order beyond pairs.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from text_service.learning.terms import Bags, Floats, grams_of, is_pair
+from text_service.learning.scoring import Scored
+from text_service.learning.terms import Bags, Floats, grams_of, has_digit, is_pair, numbered
 
 Weights = NDArray[np.float32]
-
-
-@dataclass(frozen=True)
-class Scored:
-    scores: Floats
-    """By text and label."""
-    familiarity: Floats
-    """How much of each text's wording was met in training, from 0 to 1."""
-    bags: Bags
-    pull: Floats
-    """How much each term of the bags speaks for its text's best label."""
 
 
 @dataclass(frozen=True)
@@ -44,33 +34,33 @@ class NgramSvm:
     def score(self, texts: Sequence[Sequence[str]]) -> Scored:
         """Each text comes as its terms."""
         bags = Bags.of(texts)
-        size, owners, numbers = len(texts), bags.owners, bags.numbers(self.terms)
-        is_known = numbers >= 0
-        is_word = np.fromiter((not is_pair(term) for term in bags.keys), np.bool_, len(bags.keys))
-        rows = self.term_rows[numbers]
-        rows[~is_known] = 0
-        recognised = is_known.astype(np.float64)
-        if len(new := np.flatnonzero(is_word & ~is_known)):
-            words = [bags.keys[at] for at in new.tolist()]
-            rows[new], recognised[new] = self._new_words(words)
-            # A new serial number says nothing about whether the rest of the text is familiar.
-            is_word[new] = [not any(map(str.isdigit, word)) for word in words]
+        owners, numbers = bags.owners, bags.numbers(self.terms)
+        # For each term: its scores, its squared length, whether it counts as a word, how far it is known.
+        rows = np.empty((len(numbers), len(self.bias) + 3))
+        rows[:, :-2], rows[:, -2:] = self.term_rows[numbers], self._is_word[numbers]
+        rows[unknown := (numbers < 0).nonzero()[0]] = 0
+        if new := [at for at in unknown.tolist() if not is_pair(bags.keys[at])]:
+            words = numbered(bags.keys[at] for at in new)
+            rows[new] = self._new_words(list(words))[[words[bags.keys[at]] for at in new]]
+        rows[:, :-2] *= bags.weights[:, None]
+        rows[:, -3] *= bags.weights
 
-        entries = np.arange(len(owners))
-        sums = csr_array((bags.weights, entries, bags.starts), shape=(size, len(owners))) @ rows[:, :-1]
-        lengths = np.sqrt(np.bincount(owners, bags.weights**2 * rows[:, -1], size))
-        scores = sums / np.maximum(lengths, 1e-12)[:, None] + self.bias
-        word_counts = np.maximum(np.bincount(owners, is_word, size), 1)
-        familiarity = np.bincount(owners, recognised * is_word, size) / word_counts
-        pull = bags.weights * rows[entries, scores.argmax(axis=1)[owners]]
-        return Scored(scores, familiarity, bags, pull)
+        sums = bags.sums(rows)
+        scores = sums[:, :-3] / np.maximum(np.sqrt(sums[:, -3:-2]), 1e-12) + self.bias
+        pull = rows[np.arange(len(owners)), scores.argmax(axis=1)[owners]]
+        return Scored(scores, sums[:, -1] / np.maximum(sums[:, -2], 1), bags, pull)
 
-    def _new_words(self, words: list[str]) -> tuple[Floats, Floats]:
-        grams = Bags.of([grams_of(word) for word in words])
+    @cached_property
+    def _is_word(self) -> NDArray[np.bool_]:
+        return np.array([not is_pair(term) for term in self.terms])[:, None]
+
+    def _new_words(self, words: list[str]) -> Floats:
+        grams = Bags.counting([grams_of(word) for word in words])
         numbers, starts = grams.numbers(self.grams), grams.starts[:-1]
         rows = self.gram_rows[numbers]
         rows[numbers < 0] = 0
         # Even random letters share their shortest n-grams with real words, so those count for little.
         sizes = np.fromiter(map(len, grams.keys), np.float64, len(numbers))
         share = np.add.reduceat(sizes * (numbers >= 0), starts) / np.add.reduceat(sizes, starts)
-        return np.add.reduceat(rows, starts, dtype=np.float64), share**2
+        counts = np.array([not has_digit(word) for word in words])
+        return np.column_stack([np.add.reduceat(rows, starts, dtype=np.float64), counts, counts * share**2])

@@ -4,10 +4,12 @@ A text is a bag of terms: its words, and the pairs of neighbouring words, which 
 `closed`. A word also stands for its character n-grams, which carry over typos, endings and compounds.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise, repeat
+from functools import cached_property
+from itertools import pairwise, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,18 +20,24 @@ from text_service.language.tokenizer import Words, has_chinese
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
+has_digit = re.compile(r"\d").search
+"""A new number says nothing about whether the rest of a text is familiar."""
+
 
 def terms_of(words: Words) -> list[str]:
     """The words, then their pairs. Only a pair holds a space."""
     plain = [word for word, _ in words]
-    if has_chinese("".join(plain)):
-        return plain + [_pair(left, right) for left, right in pairwise(plain)]
-    return plain + list(map(" ".join, pairwise(plain)))
-
-
-def _pair(left: str, right: str) -> str:
+    if not has_chinese("".join(plain)):
+        return plain + list(map(" ".join, pairwise(plain)))
     # Where jieba cuts an unknown Chinese word apart, the characters that meet at the cut still show it.
-    return f"{left[-1]} {right[0]}" if has_chinese(left) and has_chinese(right) else f"{left} {right}"
+    return plain + [
+        f"{left[-1]} {right[0]}" if left_is and right_is else f"{left} {right}"
+        for (left, left_is), (right, right_is) in pairwise(zip(plain, map(has_chinese, plain), strict=True))
+    ]
+
+
+def words_among(terms: Sequence[str]) -> Sequence[str]:
+    return terms[: (len(terms) + 1) // 2]
 
 
 def is_pair(term: str) -> bool:
@@ -58,15 +66,46 @@ class Bags:
 
     @classmethod
     def of(cls, lists: Sequence[Sequence[str]]) -> "Bags":
-        counts = [Counter(one) for one in lists]
-        times = np.fromiter(chain.from_iterable(one.values() for one in counts), np.float64)
-        starts = np.cumsum([0, *map(len, counts)])
-        return cls(list(chain.from_iterable(counts)), 1 + np.log(times), starts)
+        """A repeated key weighs less each time."""
+        counted = cls.counting(lists)
+        return cls(counted.keys, 1 + np.log(counted.weights), counted.starts)
 
-    @property
+    @classmethod
+    def counting(cls, lists: Sequence[Sequence[str]]) -> "Bags":
+        keys: list[str] = []
+        times: list[int] = []
+        starts = [0]
+        for one in lists:
+            # Most short texts repeat nothing, and a set finds that out sooner than a counter is made.
+            if len(one) < 40 and len(set(one)) == len(one):
+                keys += one
+                times += [1] * len(one)
+            else:
+                counts = Counter(one)
+                keys += counts
+                times += counts.values()
+            starts.append(len(keys))
+        return cls(keys, np.array(times, np.float64), np.array(starts))
+
+    @cached_property
     def owners(self) -> Indices:
         """The bag of each key."""
-        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+        return np.arange(len(self.starts) - 1).repeat(self.starts[1:] - self.starts[:-1])
+
+    def commonest(self, most: int) -> dict[str, int]:
+        return numbered(key for key, _ in Counter(self.keys).most_common(most))
+
+    def adding(self) -> csr_array:
+        """Times a row for each key, this gives each bag's weighted sum."""
+        size = len(self.keys)
+        return csr_array((self.weights, np.arange(size), self.starts), shape=(len(self.starts) - 1, size))
+
+    def sums(self, rows: Floats) -> Floats:
+        """Each bag's sum of a row for each key. For one text it is far quicker than making `adding`."""
+        sums = np.zeros((len(self.starts) - 1, rows.shape[1]))
+        filled = self.starts[1:] > self.starts[:-1]
+        sums[filled] = np.add.reduceat(rows, self.starts[:-1][filled])
+        return sums
 
     def numbers(self, known: Mapping[str, int]) -> Indices:
         """Each key's number, or -1."""

@@ -1,7 +1,10 @@
 """Cross-validation that keeps repeated texts on one side, and the figures that follow from it."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,56 +12,80 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from infra.api.text import TextEvaluation, TextLabelFigures
 from text_service.learning.confidence import calibrate, is_uncertain, probabilities
-from text_service.learning.fitting import fit
-from text_service.learning.terms import Floats, Indices, numbered
+from text_service.learning.examples import Examples
+from text_service.learning.scoring import Scorer
+from text_service.learning.terms import Floats, Indices
 
 FOLDS = 5
+LEAST_SUSPICION = 0.7
+
+FitEach = Callable[[Sequence[Sequence[str]], Indices, int], Iterable[Scorer]]
+"""From texts, their labels and the number of labels to a model for each option."""
 
 
-def repeats(texts: Sequence[Sequence[str]]) -> Indices:
-    """A number for each text, shared by those that differ only in spelling, punctuation or stop words."""
-    keys = ["\n".join(terms) for terms in texts]
-    numbers = numbered(keys)
-    return np.array([numbers[key] for key in keys])
+class Suspect(NamedTuple):
+    """A row that looks mislabelled."""
+
+    row: int
+    suggested: str
+    confidence: float
 
 
-def deal_folds(groups: Indices, labels: Indices) -> Indices:
-    """Deals the groups out label by label. scikit-learn's splitters refuse labels with few rows."""
-    _, first = np.unique(groups, return_index=True)
-    order = np.lexsort((np.random.default_rng(0).random(len(first)), labels[first]))
-    return (np.argsort(order) % FOLDS)[groups]
+def label_figures(labels: Indices, given: Indices) -> Floats:
+    """Precision, recall, F1 and rows, of each label that has rows."""
+    return np.array(precision_recall_fscore_support(labels, given, labels=np.unique(labels), zero_division=0))
 
 
 @dataclass(frozen=True)
 class HeldOut:
     """Every row's scores from the model that did not see it."""
 
-    labels: Indices
-    groups: Indices
+    examples: Examples
     scores: Floats
     familiarity: Floats
     learnable: NDArray[np.bool_]
     """Whether that model knew the row's label."""
 
+    @cached_property
     def sharpness(self) -> float:
+        labels = self.examples.labels
         # A text that was pasted a thousand times is one piece of evidence, not a thousand.
-        _, once = np.unique(np.column_stack([self.groups, self.labels]), axis=0, return_index=True)
+        _, once = np.unique(np.column_stack([self.examples.groups, labels]), axis=0, return_index=True)
         rows = once[self.learnable[once]]
-        return calibrate(self.scores[rows], self.familiarity[rows], self.labels[rows])
+        return calibrate(self.scores[rows], self.familiarity[rows], labels[rows])
 
-    def evaluation(self, names: Sequence[str], sharpness: float) -> TextEvaluation:
-        given = np.where(self.familiarity > 0, self.scores.argmax(axis=1), -1)
-        right = given == self.labels
-        certain = ~is_uncertain(probabilities(self.scores, self.familiarity, sharpness), self.familiarity)
-        precision, recall, f1, rows = np.round(
-            precision_recall_fscore_support(self.labels, given, labels=range(len(names)), zero_division=0), 4
-        )
-        distinct = int(self.groups.max()) + 1
+    @cached_property
+    def given(self) -> Indices:
+        """Each row's answer, or -1 for none."""
+        return np.where(self.familiarity > 0, self.scores.argmax(axis=1), -1)
+
+    @cached_property
+    def chances(self) -> Floats:
+        return probabilities(self.scores, self.familiarity, self.sharpness)
+
+    def macro_f1(self) -> float:
+        return round(float(label_figures(self.examples.labels, self.given)[2].mean()), 4)
+
+    def suspects(self) -> list[Suspect]:
+        """The surest first. A label that the model could not know is no sign of a mistake."""
+        examples, confidence = self.examples, self.chances.max(axis=1)
+        wrong = self.learnable & (self.given != examples.labels) & (confidence >= LEAST_SUSPICION)
+        return [
+            Suspect(int(examples.rows[at]), examples.names[self.given[at]], round(float(confidence[at]), 4))
+            for at in np.argsort(-confidence, kind="stable")
+            if wrong[at]
+        ]
+
+    def evaluation(self, candidates: dict[str, float]) -> TextEvaluation:
+        right = self.given == self.examples.labels
+        certain = ~is_uncertain(self.chances, self.familiarity)
+        precision, recall, f1, rows = label_figures(self.examples.labels, self.given).round(4)
+        distinct = int(self.examples.groups.max()) + 1
         return TextEvaluation(
             folds=min(FOLDS, distinct),
             distinct_texts=distinct,
             accuracy=round(right.mean(), 4),
-            macro_f1=round(f1.mean(), 4),
+            macro_f1=self.macro_f1(),
             majority_accuracy=round(rows.max() / len(right), 4),
             uncertain_share=round(1 - certain.mean(), 4),
             accuracy_when_certain=round(right[certain].mean(), 4) if certain.any() else None,
@@ -66,24 +93,37 @@ class HeldOut:
                 TextLabelFigures(
                     label=name, rows=rows[at], precision=precision[at], recall=recall[at], f1=f1[at]
                 )
-                for at, name in enumerate(names)
+                for at, name in enumerate(self.examples.names)
             ],
+            confusion=self._confusion(),
+            candidates=candidates,
         )
 
+    def _confusion(self) -> dict[str, dict[str, int]]:
+        """A row with no known word gets no label, and so is in no cell."""
+        names = self.examples.names
+        confusion: dict[str, dict[str, int]] = {name: {} for name in names}
+        cells = Counter(zip(self.examples.labels.tolist(), self.given.tolist(), strict=True))
+        for (label, given), rows in sorted(cells.items()):
+            if given >= 0:
+                confusion[names[label]][names[given]] = rows
+        return confusion
 
-def cross_validate(
-    texts: Sequence[Sequence[str]], labels: Indices, label_count: int, on_fold: Callable[[int], None]
-) -> HeldOut:
-    """There must be two distinct texts or more."""
-    groups, size = repeats(texts), len(texts)
-    folds = deal_folds(groups, labels)
-    scores, familiarity, learnable = np.zeros((size, label_count)), np.zeros(size), np.zeros(size, np.bool_)
+
+def cross_validate(examples: Examples, fit: FitEach, progress: Callable[[float], None]) -> list[HeldOut]:
+    """One for each option. There must be two distinct texts or more."""
+    folds, size, label_count = examples.folds(FOLDS), len(examples.texts), len(examples.names)
+    learnable = np.zeros(size, np.bool_)
+    trials: dict[int, HeldOut] = defaultdict(
+        lambda: HeldOut(examples, np.zeros((size, label_count)), np.zeros(size), learnable)
+    )
     for fold in range(folds.max() + 1):
-        on_fold(fold)
-        seen, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        svm = fit([texts[at] for at in seen.tolist()], labels[seen], label_count)
-        for some in np.array_split(held, len(held) // 1000 + 1):
-            scored = svm.score([texts[at] for at in some.tolist()])
-            scores[some], familiarity[some] = scored.scores, scored.familiarity
-        learnable[held] = np.isin(labels[held], labels[seen])
-    return HeldOut(labels, groups, scores, familiarity, learnable)
+        progress(fold / FOLDS)
+        seen, held = examples.only(np.flatnonzero(folds != fold)), np.flatnonzero(folds == fold)
+        learnable[held] = np.isin(examples.labels[held], seen.labels)
+        for option, model in enumerate(fit(seen.texts, seen.labels, label_count)):
+            for some in np.array_split(held, len(held) // 500 + 1):
+                scored = model.score(examples.only(some).texts)
+                trials[option].scores[some] = scored.scores
+                trials[option].familiarity[some] = scored.familiarity
+    return list(trials.values())
