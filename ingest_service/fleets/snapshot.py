@@ -1,9 +1,11 @@
 """What a fleet holds and which days that covers, put together from its parts."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
 
+from sqlalchemy import Text, cast
 from sqlmodel import col, or_, select
 
 from infra.api.fleets import KINDS
@@ -20,23 +22,39 @@ _built: dict[str, FleetSnapshot] = {}
 
 def current_snapshot(name: str) -> FleetSnapshot:
     with reading() as session:
+        version = fleet_or_raise(session, name).version
+    if (known := _built.get(name)) is None or known.version != version:
+        known = _built[name] = _assemble(name, whole=True)
+    return known
+
+
+def snapshot_for_editing(name: str) -> FleetSnapshot:
+    """The settings, the variables and the train list alone. Listing the other parts grows with the fleet."""
+    return _assemble(name, whole=False)
+
+
+def _assemble(name: str, *, whole: bool) -> FleetSnapshot:
+    with reading() as session:
         fleet = fleet_or_raise(session, name)
-        if (known := _built.get(name)) and known.version == fleet.version:
-            return known
-        parts = session.exec(select(PartRow).where(PartRow.fleet == name).order_by(col(PartRow.id))).all()
+        chosen = select(PartRow).where(PartRow.fleet == name).order_by(col(PartRow.id))
+        parts = session.exec(chosen if whole else chosen.where(PartRow.kind == "trains")).all()
+        filled = session.exec(
+            select(PartRow.kind, cast(col(PartRow.variables), Text)).where(PartRow.fleet == name).distinct()
+        ).all()
         variables = session.exec(
             select(VariableRow).where(VariableRow.fleet == name).order_by(col(VariableRow.id))
         ).all()
         declaring = or_(col(UploadRow.covers_from).is_not(None), col(UploadRow.covers_to).is_not(None))
         uploads = session.exec(
             select(UploadRow).where(
-                UploadRow.fleet == name, or_(declaring, UploadRow.kind == "workshop-orders")
+                UploadRow.fleet == name, whole, or_(declaring, UploadRow.kind == "workshop-orders")
             )
         ).all()
     holdings = {
         kind: _holdings(
             [part for part in parts if part.kind == kind],
             [variable for variable in variables if variable.source == kind],
+            {name for of_kind, names in filled if of_kind == kind for name in json.loads(names)},
             [upload for upload in uploads if upload.kind == kind],
         )
         for kind in KINDS
@@ -56,7 +74,6 @@ def current_snapshot(name: str) -> FleetSnapshot:
         holdings["workshop-orders"].covered = _orders_covered(
             made, [one for one in uploads if one.kind == "workshop-orders"]
         )
-    _built[name] = made
     return made
 
 
@@ -75,7 +92,7 @@ def _days(shares: Iterable[TrainInPart]) -> tuple[date, date] | tuple[None, None
 
 
 def _holdings(
-    parts: Sequence[PartRow], variables: Sequence[VariableRow], uploads: Sequence[UploadRow]
+    parts: Sequence[PartRow], variables: Sequence[VariableRow], filled: set[str], uploads: Sequence[UploadRow]
 ) -> Holdings:
     held = Holdings()
     by_train: defaultdict[str, list[TrainInPart]] = defaultdict(list)
@@ -107,7 +124,6 @@ def _holdings(
             covered=_period([first, last, *declared[train]]),
             version=max(share.version for share in own),
         )
-    filled = set[str]().union(*(part.variables for part in parts))
     for variable in variables:
         slots = [slot for slot in SLOTS if f"{variable.key}_{slot}" in filled]
         if slots or variable.set_by_user:

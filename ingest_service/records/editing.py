@@ -108,7 +108,7 @@ class Editing:
         after = _aliases(current_rows(trains.written[0])) if trains.written else {}
         stored_under = {before.get(name, name) for name, _ in before.items() ^ after.items()}
         for kind in RECORD_KINDS.values():
-            if kind.time and not stored_under.isdisjoint(self.fleet.holdings[kind.name].trains):
+            if kind.time and stored_under:
                 self._move(kind.name, stored_under, after)
 
     def _move(self, kind: Kind, stored_under: set[str], aliases: dict[str, str]) -> None:

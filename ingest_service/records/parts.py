@@ -7,7 +7,7 @@ part however large the fleet is, and a thousand small uploads leave no more file
 import uuid
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -44,10 +44,30 @@ class TrainInPart(NamedTuple):
     version: int
 
 
-def stored_parts(fleet: str, kind: RecordKind) -> list[PartRow]:
+def stored_parts(fleet: str, kind: RecordKind, among: Collection[int] | None = None) -> Sequence[PartRow]:
+    chosen = select(PartRow).where(PartRow.fleet == fleet, PartRow.kind == kind.name)
     with reading() as session:
-        parts = session.exec(select(PartRow).where(PartRow.fleet == fleet, PartRow.kind == kind.name)).all()
-    return sorted(parts, key=lambda part: (part.block, part.train))
+        return session.exec(chosen if among is None else chosen.where(col(PartRow.id).in_(among))).all()
+
+
+def _arriving(fleet: str, kind: RecordKind, cells: Iterable[Cell]) -> dict[int, list[Cell]]:
+    """The cells by the id of their part; under 0 if there is none yet."""
+    with reading() as session:
+        starts = sorted(
+            map(
+                tuple,
+                session.exec(
+                    select(PartRow.block, PartRow.train, PartRow.id).where(
+                        PartRow.fleet == fleet, PartRow.kind == kind.name
+                    )
+                ),
+            )
+        )
+    arriving: defaultdict[int, list[Cell]] = defaultdict(list)
+    for cell in cells:
+        at = bisect_right(starts, cell, key=lambda start: start[:2])
+        arriving[starts[max(at - 1, 0)][2] if starts else 0].append(cell)
+    return arriving
 
 
 def rows_as_read(part: PartRow) -> pa.Table:
@@ -96,14 +116,13 @@ class Rewriter:
         edit: Edit | None = None,
     ) -> Change:
         """Add staged rows, and edit the parts that `touching` picks."""
-        parts = stored_parts(self.fleet, self.kind)
-        starts = [(part.block, part.train) for part in parts]
-        arriving: defaultdict[int, list[Cell]] = defaultdict(list)
-        for cell in added.sizes if added else ():
-            arriving[max(bisect_right(starts, cell) - 1, 0)].append(cell)
-        edited = {at for at, part in enumerate(parts) if touching and touching(part)}
+        arriving = _arriving(self.fleet, self.kind, added.sizes if added else ())
+        edited = (
+            {part.id for part in stored_parts(self.fleet, self.kind) if touching(part)} if touching else set()
+        )
         touched = sorted(edited | arriving.keys())
-        change = Change([parts[at] for at in touched if parts])
+        parts = {part.id: part for part in stored_parts(self.fleet, self.kind, touched)}
+        change = Change(list(parts.values()))
         total, done = sum(part.rows for part in change.replaced) + (added.sizes.total() if added else 0), 0
 
         def groups() -> Iterator[tuple[PartRow | None, list[pa.Table], list[Cell], set[str]]]:
@@ -114,7 +133,9 @@ class Rewriter:
                     if at in edited:
                         rows, changed = _edited(parts[at], rows, edit)
                     kept.add(rows)
-                sizes = kept.sizes + Counter({cell: added.sizes[cell] for cell in arriving[at] if added})
+                sizes = kept.sizes + Counter(
+                    {cell: added.sizes[cell] for cell in arriving.get(at, ()) if added}
+                )
                 for cells in _ranges(sizes):
                     yield parts[at] if parts else None, kept.rows_of(cells), cells, changed
 

@@ -10,7 +10,7 @@ from infra.jobs.queue import JobKind, NoArguments
 from infra.jobs.run import Run, handles
 from infra.messages.fleet import variable_key
 from infra.messages.jobs import FORGET_RECORDS, INGEST_LINE
-from ingest_service.fleets.snapshot import current_snapshot
+from ingest_service.fleets.snapshot import snapshot_for_editing
 from ingest_service.kinds import RECORD_KINDS
 from ingest_service.records.editing import Editing
 from ingest_service.tables import FleetRow, PartRow, UploadRow
@@ -33,7 +33,7 @@ SET_KIND = JobKind("ingest.set_variable_kind", KindChange, line=INGEST_LINE)
 @handles(DELETE_TRAIN)
 def delete_train(run: Run, deletion: TrainDeletion) -> None:
     with store.scratch() as scratch:
-        editing = Editing(run, current_snapshot(run.fleet), scratch)
+        editing = Editing(run, snapshot_for_editing(run.fleet), scratch)
         for kind in RECORD_KINDS:
             editing.edit(
                 kind,
@@ -49,7 +49,7 @@ def set_kind(run: Run, change: KindChange) -> None:
     """Values are stored as text, so a new kind needs only new roll-ups."""
     key = variable_key(change.variable)
     with store.scratch() as scratch:
-        editing = Editing(run, current_snapshot(run.fleet), scratch)
+        editing = Editing(run, snapshot_for_editing(run.fleet), scratch)
         for source in change.sources:
             known = editing.fleet.holdings[source].variables.get(key)
             editing.set_variable(

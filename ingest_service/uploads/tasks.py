@@ -17,7 +17,7 @@ from infra.messages.fleet import ODOMETER
 from infra.messages.jobs import INGEST_LINE
 from infra.tables.date_shapes import DateFormat
 from infra.web.uploads import Received
-from ingest_service.fleets.snapshot import current_snapshot
+from ingest_service.fleets.snapshot import snapshot_for_editing
 from ingest_service.kinds import RECORD_KINDS
 from ingest_service.records.editing import Editing, stored_aliases
 from ingest_service.tables import UploadRow, upload_or_raise
@@ -73,7 +73,7 @@ def _arrival(rules: Rules) -> datetime | None:
 def store_upload(run: Run, arguments: UploadArguments) -> None:
     kind, options = arguments.kind, arguments.options
     with store.scratch() as scratch:
-        editing = Editing(run, current_snapshot(run.fleet), scratch)
+        editing = Editing(run, snapshot_for_editing(run.fleet), scratch)
         rules = _rules(editing, arguments)
         reading = read_upload(
             [received.file() for received in arguments.files], rules, run.id, scratch, run.progress
@@ -129,7 +129,7 @@ def withdraw(run: Run, withdrawal: Withdrawal) -> None:
     with reading_database() as session:
         kind = upload_or_raise(session, run.fleet, withdrawal.upload).public().kind
     with store.scratch() as scratch:
-        editing = Editing(run, current_snapshot(run.fleet), scratch)
+        editing = Editing(run, snapshot_for_editing(run.fleet), scratch)
         change = editing.edit(
             kind,
             lambda part: withdrawal.upload in part.uploads,
