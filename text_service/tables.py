@@ -4,7 +4,8 @@ from typing import Any
 from sqlalchemy import JSON
 from sqlmodel import Field, SQLModel
 
-from infra.api.text import TextClassifier
+from infra.api.text import StoredTextCorrection, TextClassifier
+from infra.database import now
 
 
 class ClassifierRow(SQLModel, table=True):
@@ -13,9 +14,10 @@ class ClassifierRow(SQLModel, table=True):
     __tablename__ = "text_classifier"
 
     name: str = Field(primary_key=True)
-    active_version: int | None
-    """None once deleted."""
-    last_version: int
+    active_version: int | None = None
+    """None before its first training, and once deleted."""
+    last_version: int = 0
+    settings: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
 
 
 class VersionRow(SQLModel, table=True):
@@ -28,9 +30,45 @@ class VersionRow(SQLModel, table=True):
     rows: dict[str, int] = Field(sa_type=JSON)
     evaluation: dict[str, Any] = Field(sa_type=JSON)
     trained: datetime
+    corrections: int
+    note: str | None
+    asked_method: str
     model_file: str
+    index_file: str
+    review_file: str
     table_file: str
-    """The training table as Parquet: `text`, `label`, and the upload's other columns."""
+    """The training table as Parquet: `text`, `label`, and the upload's other columns, as uploaded."""
+    learned_file: str
+    """The same with aliases and corrections applied."""
 
-    def public(self) -> TextClassifier:
-        return TextClassifier(name=self.classifier, **self.model_dump())
+    @property
+    def files(self) -> list[str]:
+        return [self.model_file, self.index_file, self.review_file, self.table_file, self.learned_file]
+
+    def public(self, *, active: bool) -> TextClassifier:
+        return TextClassifier(name=self.classifier, active=active, **self.model_dump())
+
+
+class CorrectionRow(SQLModel, table=True):
+    __tablename__ = "text_correction"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: int = Field(default=None, primary_key=True)
+    classifier: str = Field(foreign_key="text_classifier.name", index=True)
+    text: str
+    label: str
+    corrected_by: str
+    corrected: datetime = Field(default_factory=now)
+
+    def public(self) -> StoredTextCorrection:
+        return StoredTextCorrection.model_validate(self, from_attributes=True)
+
+
+class ClassifiedFileRow(SQLModel, table=True):
+    __tablename__ = "text_classified_file"
+
+    id: int = Field(primary_key=True)
+    """Its job's id."""
+    classifier: str
+    file: str
+    expires: datetime = Field(index=True)

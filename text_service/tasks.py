@@ -1,5 +1,6 @@
-"""The worker imports this module, which registers the service's job handlers."""
+"""A worker imports this to learn the service's jobs."""
 
 from text_service.classifiers import training
+from text_service.files import tasks as files
 
-__all__ = ["training"]
+__all__ = ["files", "training"]

@@ -68,6 +68,18 @@ class Table:
             columns=roles,
         )
 
+    def cells(self, rows: Rows | None) -> dict[str, pa.Array | None]:
+        """The columns that were read, under the file's names and in its order. Without rows, just the
+        names.
+        """
+        named = {
+            at: (self.header.names[at] or f"#{at + 1}", rows and rows.targets[target][index])
+            for target, positions in self.header.found.items()
+            for index, at in enumerate(positions)
+        }
+        named |= {at: (name, rows and rows.others[name]) for name, at in self.header.others().items()}
+        return dict(named[at] for at in sorted(named))
+
     def chunks(self) -> Iterator[Chunk]:
         return self.grid.chunks(self.header.line)
 

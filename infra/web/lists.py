@@ -41,7 +41,7 @@ class Paging:
         """For items that are costly to build: `build` gives those from one index up to another."""
         if self.as_csv:
             slices = (build(start, min(start + 2000, total)) for start in range(0, max(total, 1), 2000))
-            return _download(
+            return csv_download(
                 text_table(
                     [one if isinstance(one, dict) else one.model_dump(mode="json") for one in some],
                     item.model_fields,
@@ -55,7 +55,7 @@ class Paging:
 
     def of_rows(self, fetch: Fetch, **about: object) -> Response:
         if self.as_csv:
-            return _download(fetch(0, None))
+            return csv_download(fetch(0, None))
         return self._page(
             [row for batch in fetch(self.offset, self.limit + 1) for row in batch.to_pylist()], **about
         )
@@ -66,7 +66,7 @@ class Paging:
         return Response(body, media_type="application/json")
 
 
-def _download(batches: Iterable[pa.RecordBatch | pa.Table]) -> Response:
+def csv_download(batches: Iterable[pa.RecordBatch | pa.Table]) -> Response:
     chunks: Iterator[bytes] = csv_chunks(batches)
     return StreamingResponse(chunks, media_type="text/csv; charset=utf-8")
 

@@ -15,17 +15,6 @@ from ingest_service.uploads.checking import OUTSIDE_PATTERN, UNKNOWN_TRAIN, Chec
 _DECLARED = (UNKNOWN_TRAIN, OUTSIDE_PATTERN)
 
 
-def _cells(table: Table, rows: Rows | None) -> dict[str, pa.Array | None]:
-    header = table.header
-    named = {
-        at: (header.names[at] or f"#{at + 1}", rows and rows.targets[target][index])
-        for target, positions in header.found.items()
-        for index, at in enumerate(positions)
-    }
-    named |= {at: (name, rows and rows.others[name]) for name, at in header.others().items()}
-    return dict(named[at] for at in sorted(named))
-
-
 def schema(columns: list[str]) -> pa.Schema:
     cells = pa.struct([(name, pa.string()) for name in columns])
     return pa.schema([("file", pa.string()), ("line", pa.int64()), ("reason", pa.string()), ("row", cells)])
@@ -51,9 +40,9 @@ class RejectedRows:
         if len(bad) == 0:
             return
         if self._writer is None:
-            columns = dict.fromkeys(name for one in self._tables for name in _cells(one, None))
+            columns = dict.fromkeys(name for one in self._tables for name in one.cells(None))
             self._writer = pq.ParquetWriter(self.path, schema(list(columns)))
-        cells, names = _cells(table, rows), self._writer.schema.field("row").type.names
+        cells, names = table.cells(rows), self._writer.schema.field("row").type.names
         taken = [
             pa.nulls(len(bad), pa.string()) if (one := cells.get(name)) is None else one.take(bad)
             for name in names

@@ -13,14 +13,14 @@ from infra.api.fleets import Kind
 from railcast.cli.models import PREDICTION_COLUMNS
 from railcast.cli.output import fail, given, progress_bar, say, table, warn, working
 from railcast.cli.running import stop_on_signals
-from railcast.cli.text import show_classified
+from railcast.cli.text import make_starter, show_classified
 from railcast.client import Railcast
 
 if TYPE_CHECKING:
     from railcast.simulation import SimulatedFleet
 
 app = typer.Typer()
-_TEXTS = ["Hauptluftpresser läuft dauernd, Druck fällt ab", "cab door will not lock"]
+_TEXTS = ["12号道岔反位无表示，转辙机空转", "Balise wird vom Zug nicht gelesen"]
 
 
 def _simulate(folder: Path, **scenario: Any) -> "SimulatedFleet":
@@ -127,6 +127,6 @@ def _main_job(client: Railcast, files: "SimulatedFleet") -> None:
     say("\nThe riskiest trains of the simulated fleet, for the next 7 days:")
     table(fleet.predictions(limit=6), PREDICTION_COLUMNS)
     with working("Training the text classifier", client):
-        client.classifier("demo").train(files.fault_texts)
-    say("\nFault texts, by a classifier trained on simulated, model-labelled records:")
-    show_classified(_TEXTS, client.classifier("demo").classify(_TEXTS))
+        make_starter(client, "signalling")
+    say("\nFault texts, by the starter classifier for signalling equipment:")
+    show_classified(_TEXTS, client.classifier("signalling").classify(_TEXTS))

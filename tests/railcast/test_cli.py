@@ -42,7 +42,7 @@ def test_the_demo_runs_the_main_job_and_keeps_out_of_the_users_data(product, tmp
     environment = product.environment | {"RAILCAST_DATA": str(tmp_path / "mine"), "RAILCAST_URL": product.url}
     done = subprocess.run([*COMMAND, "demo", "--exit"], env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    for expected in ("is simulated", "riskiest trains", "185-0", "usually", "compressor"):
+    for expected in ("is simulated", "riskiest trains", "185-0", "usually", "switch", "not validated"):
         assert expected in done.stdout
     assert not (tmp_path / "mine").exists()
     assert "demo" not in [fleet.name for fleet in product.client.fleets()]

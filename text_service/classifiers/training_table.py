@@ -33,29 +33,32 @@ _LABEL = (
     "klasse kategorie fehlerklasse fehlerkategorie fehlerart stoerungsart "
     "标签 故障类别 故障类型 故障分类 类别 分类 类型 type typ"
 )
+TEXT = Target("text", _TEXT, by_last_word=True)
 LAYOUT = Layout(
-    (Target("text", _TEXT, by_last_word=True), Target("label", _LABEL, by_last_word=True)),
+    (TEXT, Target("label", _LABEL, by_last_word=True)),
     required=(("text",), ("label",)),
 )
 
 
 @dataclass(frozen=True)
 class TrainingTable:
-    upload: Upload
+    upload: Upload | None
+    """None where a version's table is learned from again."""
     kept: pa.Table
     """`text` and `label`, trimmed and null where empty, then the other columns as the file spells them."""
     rejected: int
     rejections: list[str]
 
-    def labelled(self) -> tuple[list[str], list[str]]:
-        """The texts that have a label, and those labels."""
-        rows = self.kept.select(["text", "label"]).filter(self.kept["label"].is_valid())
-        advice = "Train on a sample."
-        if rows.num_rows > MOST_LABELLED_ROWS:
-            raise too_large("The upload", MOST_LABELLED_ROWS, "labelled rows", advice)
-        if (pc.sum(pc.utf8_length(rows["text"])).as_py() or 0) > MOST_LABELLED_CHARACTERS:
-            raise too_large("The labelled text", MOST_LABELLED_CHARACTERS, "characters", advice)
-        return rows["text"].fill_null("").to_pylist(), rows["label"].to_pylist()
+
+def labelled(table: pa.Table) -> tuple[list[str], list[str]]:
+    """The texts that have a label, and those labels."""
+    rows = table.select(["text", "label"]).filter(table["label"].is_valid())
+    advice = "Train on a sample."
+    if rows.num_rows > MOST_LABELLED_ROWS:
+        raise too_large("The upload", MOST_LABELLED_ROWS, "labelled rows", advice)
+    if (pc.sum(pc.utf8_length(rows["text"])).as_py() or 0) > MOST_LABELLED_CHARACTERS:
+        raise too_large("The labelled text", MOST_LABELLED_CHARACTERS, "characters", advice)
+    return rows["text"].fill_null("").to_pylist(), rows["label"].to_pylist()
 
 
 def read_table(

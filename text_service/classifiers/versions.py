@@ -6,15 +6,15 @@ from sqlalchemy import bindparam
 from sqlmodel import Session, and_, col, select
 
 from infra import store
-from infra.database import engine
+from infra.database import glance
 from infra.errors import Problem, quoted
 from infra.jobs import queue
-from text_service.tables import ClassifierRow, VersionRow
+from text_service.tables import ClassifiedFileRow, ClassifierRow, CorrectionRow, VersionRow
 
 _IS_ACTIVE = and_(
     ClassifierRow.name == VersionRow.classifier, ClassifierRow.active_version == VersionRow.version
 )
-_ACTIVE_FILE = select(VersionRow.version, VersionRow.model_file).where(
+_SERVED = select(VersionRow.version, VersionRow.model_file, VersionRow.note).where(
     _IS_ACTIVE, ClassifierRow.name == bindparam("name")
 )
 
@@ -35,13 +35,27 @@ def active_or_raise(session: Session, name: str) -> VersionRow:
     return version
 
 
-def active_file_or_raise(name: str) -> tuple[int, str]:
-    """The active version and its model. Every request to classify asks, so this goes without the ORM."""
-    with engine().connect() as connection:
-        found = connection.execute(_ACTIVE_FILE, {"name": name}).first()
-    if found is None:
+def served_or_raise(name: str) -> tuple[int, str, str | None]:
+    """The active version, its model and its note. Every request to classify asks, so this goes without the
+    ORM.
+    """
+    if not (found := glance(_SERVED, name=name)):
         raise _unknown(name)
-    return found.version, found.model_file
+    return found[0]
+
+
+def entry(session: Session, name: str) -> ClassifierRow:
+    """Made if need be, since settings may come before the first training."""
+    if (row := session.get(ClassifierRow, name, with_for_update=True)) is None:
+        session.add(row := ClassifierRow(name=name))
+        session.flush()
+    return row
+
+
+def corrections_of(session: Session, name: str) -> Sequence[CorrectionRow]:
+    return session.exec(
+        select(CorrectionRow).where(CorrectionRow.classifier == name).order_by(col(CorrectionRow.id))
+    ).all()
 
 
 def version_or_raise(session: Session, name: str, number: int) -> VersionRow:
@@ -54,15 +68,9 @@ def version_or_raise(session: Session, name: str, number: int) -> VersionRow:
     return version
 
 
-def next_number(session: Session, name: str) -> int:
-    classifier = session.get(ClassifierRow, name)
-    return classifier.last_version + 1 if classifier else 1
-
-
 def add_as_active(session: Session, version: VersionRow) -> None:
-    number = version.version
-    session.merge(ClassifierRow(name=version.classifier, active_version=number, last_version=number))
-    session.flush()
+    classifier = entry(session, version.classifier)
+    classifier.active_version = classifier.last_version = version.version
     session.add(version)
 
 
@@ -70,9 +78,13 @@ def delete(session: Session, name: str) -> None:
     # The jobs are locked first, as a training's commit locks them, so that the two cannot deadlock.
     queue.cancel_all(session, classifier=name)
     classifier = session.get(ClassifierRow, name, with_for_update=True)
-    if classifier is None or classifier.active_version is None:
+    if classifier is None or (classifier.active_version is None and not classifier.settings):
         raise _unknown(name)
-    classifier.active_version = None
-    for version in session.exec(select(VersionRow).where(VersionRow.classifier == name)).all():
-        store.discard(session, [version.model_file, version.table_file])
-        session.delete(version)
+    classifier.active_version, classifier.settings = None, {}
+    versions = session.exec(select(VersionRow).where(VersionRow.classifier == name)).all()
+    results = session.exec(select(ClassifiedFileRow).where(ClassifiedFileRow.classifier == name)).all()
+    store.discard(
+        session, [*(file for version in versions for file in version.files), *(one.file for one in results)]
+    )
+    for row in (*versions, *results, *corrections_of(session, name)):
+        session.delete(row)

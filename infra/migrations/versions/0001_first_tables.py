@@ -129,10 +129,22 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_schedule_next_run"), "schedule", ["next_run"], unique=False)
     op.create_table(
+        "text_classified_file",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("classifier", sa.String(), nullable=False),
+        sa.Column("file", sa.String(), nullable=False),
+        sa.Column("expires", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(
+        op.f("ix_text_classified_file_expires"), "text_classified_file", ["expires"], unique=False
+    )
+    op.create_table(
         "text_classifier",
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("active_version", sa.Integer(), nullable=True),
         sa.Column("last_version", sa.Integer(), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
@@ -184,6 +196,22 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_superseded_sheet_model"), "superseded_sheet", ["model"], unique=False)
     op.create_table(
+        "text_correction",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("classifier", sa.String(), nullable=False),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.Column("label", sa.String(), nullable=False),
+        sa.Column("corrected_by", sa.String(), nullable=False),
+        sa.Column("corrected", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["classifier"],
+            ["text_classifier.name"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_text_correction_classifier"), "text_correction", ["classifier"], unique=False)
+    op.create_table(
         "text_version",
         sa.Column("classifier", sa.String(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
@@ -192,8 +220,14 @@ def upgrade() -> None:
         sa.Column("rows", sa.JSON(), nullable=False),
         sa.Column("evaluation", sa.JSON(), nullable=False),
         sa.Column("trained", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("corrections", sa.Integer(), nullable=False),
+        sa.Column("note", sa.String(), nullable=True),
+        sa.Column("asked_method", sa.String(), nullable=False),
         sa.Column("model_file", sa.String(), nullable=False),
+        sa.Column("index_file", sa.String(), nullable=False),
+        sa.Column("review_file", sa.String(), nullable=False),
         sa.Column("table_file", sa.String(), nullable=False),
+        sa.Column("learned_file", sa.String(), nullable=False),
         sa.ForeignKeyConstraint(["classifier"], ["text_classifier.name"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("classifier", "version"),
     )

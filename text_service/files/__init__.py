@@ -1,0 +1,1 @@
+"""Classifying a whole file, and handing it back with its columns."""
