@@ -52,21 +52,15 @@ def stored_parts(fleet: str, kind: RecordKind, among: Collection[int] | None = N
 
 def _arriving(fleet: str, kind: RecordKind, cells: Iterable[Cell]) -> dict[int, list[Cell]]:
     """The cells by the id of their part; under 0 if there is none yet."""
+    theirs = select(PartRow.block, PartRow.train, PartRow.id).where(
+        PartRow.fleet == fleet, PartRow.kind == kind.name
+    )
     with reading() as session:
-        starts = sorted(
-            map(
-                tuple,
-                session.exec(
-                    select(PartRow.block, PartRow.train, PartRow.id).where(
-                        PartRow.fleet == fleet, PartRow.kind == kind.name
-                    )
-                ),
-            )
-        )
+        starts = sorted(((block, train), part) for block, train, part in session.exec(theirs))
     arriving: defaultdict[int, list[Cell]] = defaultdict(list)
     for cell in cells:
-        at = bisect_right(starts, cell, key=lambda start: start[:2])
-        arriving[starts[max(at - 1, 0)][2] if starts else 0].append(cell)
+        at = bisect_right(starts, cell, key=lambda start: start[0])
+        arriving[starts[max(at - 1, 0)][1] if starts else 0].append(cell)
     return arriving
 
 

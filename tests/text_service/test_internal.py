@@ -26,6 +26,8 @@ def test_a_pinned_version_outlasts_a_new_training(peer, fault_rows, tokenizer, t
         model_file.save(lesson.classifier, tmp_path / "model.npz")
         facts = {"method": "ngram-svm", "labels": lesson.classifier.labels, "rows": {}, "evaluation": {}}
         files = {"model_file": store.put(tmp_path / "model.npz", "text"), "table_file": ""}
+        files |= dict.fromkeys(("index_file", "review_file", "learned_file"), "")
+        facts |= {"asked_method": "auto", "corrections": 0}
         with writing() as session:
             version = VersionRow(classifier="pinned", version=number, trained=now(), **facts, **files)
             versions.add_as_active(session, version)
