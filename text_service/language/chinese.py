@@ -12,6 +12,8 @@ from typing import Any
 Cut = Callable[[str], list[str]]
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff"
+FIRST_HAN, AFTER_HAN = "\u3400", "\ua000"
+"""A word is all Chinese or not at all, and comparing it with these is quicker than a search."""
 _loading = threading.Lock()
 
 

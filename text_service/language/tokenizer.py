@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from infra.spelling import folded
-from text_service.language.chinese import HAN, cutter, place_names
+from text_service.language.chinese import AFTER_HAN, FIRST_HAN, HAN, cutter, place_names
 from text_service.language.vocabulary import NEGATIONS, STOP_WORDS, TERMS
 
 LONGEST_WORD = 60
@@ -22,7 +22,8 @@ def _word(letter: str) -> str:
 _PIECE = re.compile(f"[{HAN}]+|" + _word(f"[^\\W_{HAN}]"))
 _ASCII_PIECE = re.compile(_word("[A-Za-z0-9]"))
 _NEGATING_CHARACTERS = frozenset(word for word in NEGATIONS if len(word) == 1)
-_TYPOGRAPHY = str.maketrans({"‐": "-", "‑": "-", "’": "'", "\xad": None, "\u200b": None})
+_TYPOGRAPHY = {"‐": "-", "‑": "-", "’": "'", "\xad": "", "\u200b": ""}
+_TYPOGRAPHIC = re.compile(f"[{''.join(_TYPOGRAPHY)}]")
 has_chinese = re.compile(f"[{HAN}]").search
 
 _folded = lru_cache(maxsize=100_000)(folded)
@@ -67,7 +68,7 @@ class Tokenizer:
         else:
             spelled, plain = [], []
             for piece in _pieces(text):
-                is_chinese = has_chinese(piece)
+                is_chinese = FIRST_HAN <= piece < AFTER_HAN
                 words = self._cut(piece) if is_chinese else [piece]
                 spelled += words
                 plain += words if is_chinese else [_folded(piece)]
@@ -83,7 +84,8 @@ class Tokenizer:
         cutter(self._cache_folder)
 
     def _cut(self, piece: str) -> list[str]:
-        cut, words = cutter(self._cache_folder), []
+        cut = cutter(self._cache_folder)
+        words: list[str] = []
         for at, part in enumerate(self._whole.split(piece)):
             words += [part] if at % 2 else cut(part)
         return words
@@ -109,4 +111,8 @@ class Tokenizer:
 
 def _pieces(text: str) -> list[str]:
     """Latin words, and runs of Chinese."""
-    return _PIECE.findall(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY))
+    return _PIECE.findall(_TYPOGRAPHIC.sub(_plain_sign, unicodedata.normalize("NFKC", text)))
+
+
+def _plain_sign(sign: re.Match[str]) -> str:
+    return _TYPOGRAPHY[sign[0]]

@@ -12,12 +12,14 @@ word order beyond pairs.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, chain
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from text_service.learning.scoring import Scored
-from text_service.learning.terms import Bags, Floats, grams_of, has_digit, is_pair, numbered
+from text_service.learning.terms import Bags, Floats, grams_of, has_digit, is_pair, numbered, numbers_in
 
 Weights = NDArray[np.float32]
 
@@ -55,12 +57,14 @@ class NgramSvm:
         return np.array([not is_pair(term) for term in self.terms])[:, None]
 
     def _new_words(self, words: list[str]) -> Floats:
-        grams = Bags.counting([grams_of(word) for word in words])
-        numbers, starts = grams.numbers(self.grams), grams.starts[:-1]
-        rows = self.gram_rows[numbers]
-        rows[numbers < 0] = 0
+        spellings = [grams_of(word) for word in words]
+        grams, starts = list(chain.from_iterable(spellings)), np.array([0, *accumulate(map(len, spellings))])
+        numbers = numbers_in(self.grams, grams)
+        known = (numbers >= 0).astype(np.float32)
+        # The product reads the rows in place. Gathering them first takes several times as long.
+        adding = csr_array((known, np.maximum(numbers, 0), starts), shape=(len(words), len(self.grams)))
         # Even random letters share their shortest n-grams with real words, so those count for little.
-        sizes = np.fromiter(map(len, grams.keys), np.float64, len(numbers))
-        share = np.add.reduceat(sizes * (numbers >= 0), starts) / np.add.reduceat(sizes, starts)
+        sizes = np.fromiter(map(len, grams), np.float64, len(numbers))
+        share = np.add.reduceat(sizes * known, starts[:-1]) / np.add.reduceat(sizes, starts[:-1])
         counts = np.array([not has_digit(word) for word in words])
-        return np.column_stack([np.add.reduceat(rows, starts, dtype=np.float64), counts, counts * share**2])
+        return np.column_stack([adding @ self.gram_rows, counts, counts * share**2])

@@ -28,15 +28,21 @@ class Recipe(NamedTuple):
 
 
 USUAL = Weighting("ngram-svm", grams=1.0, words=0.5, pairs=0.8, cost=0.5, balances_the_rest=True)
+WORDY = USUAL._replace(name="ngram-svm favouring words", grams=0.7, words=0.7, pairs=1.0)
+"""For long narratives."""
+CLOSE = USUAL._replace(name="ngram-svm fitted closely", cost=1.5, balances_the_rest=False)
+"""For a few terse rows of each label."""
 PLAIN = Weighting("ngram-svm without pairs", grams=1.0, words=1.0, pairs=0, cost=1.0, balances_the_rest=False)
+"""The textbook TF-IDF classifier's weighting and cost."""
 
 NGRAM_SVM = Recipe(USUAL)
 AUTO = (
     NGRAM_SVM,
-    Recipe(USUAL, bayes=0.5),
-    Recipe(USUAL, centroids=0.5),
+    Recipe(USUAL, bayes=0.7),
+    Recipe(WORDY),
+    Recipe(WORDY, bayes=0.7),
+    Recipe(CLOSE),
+    Recipe(CLOSE, centroids=0.4),
     Recipe(PLAIN),
-    Recipe(PLAIN, bayes=0.5),
-    Recipe(PLAIN, centroids=0.5),
 )
 """Of equals the first is taken."""

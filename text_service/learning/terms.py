@@ -6,15 +6,17 @@ A text is a bag of terms: its words, and the pairs of neighbouring words, which 
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise, repeat
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from text_service.language.chinese import AFTER_HAN, FIRST_HAN
 from text_service.language.tokenizer import Words, has_chinese
 
 Floats = NDArray[np.float64]
@@ -31,8 +33,10 @@ def terms_of(words: Words) -> list[str]:
         return plain + list(map(" ".join, pairwise(plain)))
     # Where jieba cuts an unknown Chinese word apart, the characters that meet at the cut still show it.
     return plain + [
-        f"{left[-1]} {right[0]}" if left_is and right_is else f"{left} {right}"
-        for (left, left_is), (right, right_is) in pairwise(zip(plain, map(has_chinese, plain), strict=True))
+        f"{left[-1]} {right[0]}"
+        if FIRST_HAN <= left < AFTER_HAN and FIRST_HAN <= right < AFTER_HAN
+        else f"{left} {right}"
+        for left, right in pairwise(plain)
     ]
 
 
@@ -48,11 +52,22 @@ def grams_of(term: str) -> list[str]:
     if is_pair(term):
         return []
     word, sizes = (term, (1, 2)) if has_chinese(term) else (f" {term.replace('-', ' ')} ", (2, 3, 4, 5))
-    return list(dict.fromkeys([word[at : at + size] for size in sizes for at in range(len(word) - size + 1)]))
+    return list(dict.fromkeys(_slicer(len(word), sizes)(word)))
+
+
+@lru_cache(maxsize=1000)
+def _slicer(length: int, sizes: tuple[int, ...]) -> Callable[[str], Iterable[str]]:
+    """Takes all n-grams of a word in one call. With one slice it gives that character, its only n-gram."""
+    return itemgetter(*(slice(at, at + size) for size in sizes for at in range(length - size + 1)))
 
 
 def numbered(keys: Iterable[str]) -> dict[str, int]:
     return {key: number for number, key in enumerate(dict.fromkeys(keys))}
+
+
+def numbers_in(known: Mapping[str, int], keys: Sequence[str]) -> Indices:
+    """Each key's number, or -1."""
+    return np.fromiter(map(known.get, keys, repeat(-1)), np.intp, len(keys))
 
 
 @dataclass(frozen=True)
@@ -108,8 +123,7 @@ class Bags:
         return sums
 
     def numbers(self, known: Mapping[str, int]) -> Indices:
-        """Each key's number, or -1."""
-        return np.fromiter(map(known.get, self.keys, repeat(-1)), np.intp, len(self.keys))
+        return numbers_in(known, self.keys)
 
     def matrix(self, known: Mapping[str, int]) -> csr_array:
         """A row for each bag, and a column for each known key."""
