@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from sqlmodel import Session
 
 from infra.database import writing
+from infra.errors import Problem
 from infra.jobs import queue
 from infra.jobs.queue import A, JobKind
 from infra.jobs.table import JobRow
@@ -45,12 +46,12 @@ class Run:
                 job.progress, job.step = round(max(job.progress, min(share, 0.99)), 3), step
 
     @contextmanager
-    def finish(self, result: BaseModel | None = None) -> Iterator[Session]:
+    def finish(self, result: BaseModel | None = None, *, failure: Problem | None = None) -> Iterator[Session]:
         """The one commit in which the job's effects, its success and the jobs that follow become visible."""
         with self.holding() as (session, job):
             yield session
             job.progress, job.result = 1, result.model_dump(mode="json") if result else {}
-            queue.end(session, job, "succeeded")
+            queue.end(session, job, "failed" if failure else "succeeded", failure)
 
 
 HANDLERS: dict[str, Callable[[Run, dict[str, Any]], None]] = {}

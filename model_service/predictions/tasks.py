@@ -12,6 +12,7 @@ from infra import store
 from infra.api.models import DataSnapshot
 from infra.clock import day_of
 from infra.database import now, reading
+from infra.errors import Problem
 from infra.fleet_data import snapshot
 from infra.jobs.queue import NoArguments
 from infra.jobs.run import Run, handles
@@ -53,11 +54,17 @@ def rescore(run: Run, _: NoArguments) -> None:
         models = session.exec(
             select(ModelRow, ModelDetails).join(ModelDetails).where(ModelRow.fleet == run.fleet)
         ).all()
-    updates = []
+    updates, stuck = [], []
     for done, (row, details) in enumerate(models):
         run.progress(done / len(models), "scoring")
-        updates.append(_catch_up(snapshot(run.fleet), row, details))
-    with run.finish() as session:
+        try:
+            updates.append(_catch_up(snapshot(run.fleet), row, details))
+        except Problem as problem:
+            if problem.status == 503:
+                raise
+            # One model's trouble, such as a deleted classifier, must not leave the others behind.
+            stuck.append(Problem(f"Model {row.id} could not be scored. {problem.detail}", problem.status))
+    with run.finish(failure=stuck[0] if stuck else None) as session:
         for update in filter(None, updates):
             update.commit(session)
 
