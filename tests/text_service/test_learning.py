@@ -12,7 +12,7 @@ from sklearn.svm import LinearSVC
 from infra.errors import Problem
 from text_service.classifiers import model_file
 from text_service.learning import fitting
-from text_service.learning.confidence import calibrate
+from text_service.learning.confidence import calibrate, probabilities
 from text_service.learning.lesson import learn
 from text_service.learning.recipes import USUAL
 from text_service.learning.terms import grams_of, is_pair, terms_of
@@ -185,3 +185,9 @@ def test_a_stored_model_answers_as_before(classifier, fault_rows, jieba_cache, t
 def test_what_cannot_be_learned_is_refused_with_its_cause(tokenizer, rows, cause):
     with pytest.raises(Problem, match=cause):
         learned(rows, tokenizer)
+
+
+def test_sure_answers_are_right_nine_times_in_ten_even_where_wide_margins_mislead():
+    scores = np.array([[1.0, 0]] * 1000 + [[1.5, 0]] * 20)
+    labels = np.array([0] * 880 + [1] * 120 + [0, 1] * 10)
+    assert probabilities(scores, np.ones(1020), calibrate(scores, np.ones(1020), labels)).max() < 0.9

@@ -11,12 +11,14 @@ from text_service.learning.rbf_svm import RbfSvm
 from text_service.learning.terms import Bags, Floats, Indices, words_among
 from text_service.learning.topics import ROUNDS, Topics
 
-TOPIC_COUNTS = (10, 17, 40, 80)
+TOPIC_COUNTS = (17, 40, 80, 150)
 PAPER_TOPICS = 17
 MOST_WORDS = 30_000
 MOST_POINTS = 10_000
 """The SVM's time grows with their square."""
 COST = 1.0
+TOPIC_PRIOR = 0.3
+"""gensim's own, one over the number of topics, puts a short text into a single topic almost by chance."""
 
 
 def fit_topics(texts: Sequence[Sequence[str]], count: int) -> Topics:
@@ -32,6 +34,7 @@ def fit_topics(texts: Sequence[Sequence[str]], count: int) -> Topics:
         # Learning in chunks would forget the first labels of a table that is sorted by label.
         [corpus[at] for at in np.random.default_rng(0).permutation(len(corpus))],
         num_topics=count,
+        alpha=TOPIC_PRIOR,
         id2word=dict(enumerate(words)),
         passes=int(np.clip(round(4000 / len(corpus)), 2, 5)),
         chunksize=1000,
