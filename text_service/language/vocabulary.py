@@ -11,7 +11,7 @@ def _words(listed: str) -> frozenset[str]:
 
 
 STOP_WORDS = _words(
-    "a an the and or of to is are was were be been has have had it its this that these those which "
+    "a an the and or is are was were been had it its this that these those which "
     "also their they them we our there then please "
     "der das den dem des ein eine einer einem einen eines und oder ist sind wurde wurden "
     "auch sowie dass diese dieser dieses diesem diesen sich wir wird werden haben bitte "
