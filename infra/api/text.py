@@ -45,7 +45,7 @@ class TextLabelFigures(Answer):
 class TextEvaluation(Answer):
     """Each row is judged by a model that saw neither it nor a repeat of its text.
 
-    So a label with a single text counts as missed, although the finished classifier knows it.
+    So a label with a single text mostly counts as missed, although the finished classifier knows it.
     """
 
     folds: int = Field(examples=[5])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypedDict
 
 import numpy as np
@@ -39,7 +40,7 @@ class Classifier:
     model: Scorer
     sharpness: float
 
-    @property
+    @cached_property
     def knows_chinese(self) -> bool:
         return any(map(has_chinese, self.model.terms))
 

@@ -1,14 +1,18 @@
 """From labelled texts to a calibrated classifier and its evaluation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+
+import numpy as np
 
 from infra.api.text import TextEvaluation, TextMethod
 from text_service.language.tokenizer import Tokenizer
 from text_service.learning import fitting, lda_fitting, recipes
 from text_service.learning.classifier import Classifier
 from text_service.learning.examples import Examples
+from text_service.learning.scoring import Scorer
+from text_service.learning.terms import Indices, terms_of
 from text_service.learning.validation import FitEach, HeldOut, Suspect, cross_validate
 
 Progress = Callable[[float, str], None]
@@ -48,7 +52,8 @@ def learn(
     if method == "lda-svm":
         choice = _choose_topics(examples, progress)
     else:
-        choice = _choose_recipe(recipes.AUTO if method == "auto" else [recipes.NGRAM_SVM], examples, progress)
+        options = recipes.AUTO if method == "auto" else [recipes.NGRAM_SVM]
+        choice = _choose_recipe(options, examples, _telling_names(examples, tokenizer), progress)
     progress(0.85, "learning")
     [model] = choice.fit(examples.texts, examples.labels, len(examples.names))
     held_out = choice.held_out
@@ -61,11 +66,29 @@ def learn(
     )
 
 
-def _choose_recipe(options: Sequence[recipes.Recipe], examples: Examples, progress: Progress) -> _Choice:
-    fit = partial(fitting.fit_each, options)
-    trials = cross_validate(examples, fit, lambda share: progress(0.1 + 0.75 * share, "evaluating"))
+def _telling_names(examples: Examples, tokenizer: Tokenizer) -> dict[int, list[str]]:
+    """The terms of each label that is a word or a phrase, and not just a code such as `3` or `B2`."""
+    words = [
+        [one for one in tokenizer.words(name) if len(one[0].encode()) >= 3 and one[0].isalpha()]
+        for name in examples.names
+    ]
+    return {label: terms_of(some) for label, some in enumerate(words) if some}
+
+
+def _choose_recipe(
+    options: Sequence[recipes.Recipe], examples: Examples, names: dict[int, list[str]], progress: Progress
+) -> _Choice:
+    def fit(
+        chosen: Sequence[recipes.Recipe], texts: Sequence[Sequence[str]], labels: Indices, count: int
+    ) -> Iterator[Scorer]:
+        # A label's own name is one more example of it, which matters most where it has only a few.
+        return fitting.fit_each(chosen, [*texts, *names.values()], np.array([*labels, *names]), count)
+
+    trials = cross_validate(
+        examples, partial(fit, options), lambda share: progress(0.1 + 0.75 * share, "evaluating")
+    )
     best, candidates = _best([one.name for one in options], trials)
-    return _Choice(options[best].name, partial(fitting.fit_each, [options[best]]), trials[best], candidates)
+    return _Choice(options[best].name, partial(fit, [options[best]]), trials[best], candidates)
 
 
 def _choose_topics(examples: Examples, progress: Progress) -> _Choice:
