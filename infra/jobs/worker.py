@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 
+import pyarrow as pa
 from celery import signals
 from celery.exceptions import SecurityWarning
 
@@ -36,6 +37,8 @@ def drain(lane: str) -> None:
                 _attempt(run, job)
         finally:
             _running.discard(run)
+            # Arrow would keep a large job's gigabyte for the next one.
+            pa.default_memory_pool().release_unused()
         for waiting in queue.lanes_with_work():
             wake(waiting)
 

@@ -202,7 +202,7 @@ class Merger:
         if name in _LONG or self._kinds.get(name[:13]) == "numeric":
             # 8.5 and 8.50 are one number, but 0010 and 10 are two states.
             numeric = [key for key, kind in self._kinds.items() if kind == "numeric"]
-            is_number = f"list_contains({numeric}::VARCHAR[], new.variable)" if name in _LONG else "true"
+            is_number = f"new.variable IN (SELECT unnest({numeric}::VARCHAR[]))" if name in _LONG else "true"
             same = f'{is_number} AND try_cast(new."{name}" AS DOUBLE) = try_cast({old}."{name}" AS DOUBLE)'
             differs = f"{differs} AND NOT coalesce({same}, false)"
         replaces = " OR new.id IS NOT NULL" if self._has_ids else ""

@@ -32,6 +32,8 @@ from ingest_service.records.staging import Cell, Staging
 from ingest_service.tables import PartRow
 
 PART_ROWS = 200_000
+PART_BYTES = 60_000_000
+"""In memory. It makes the parts of a table with hundreds of variables shorter."""
 Edit = Callable[[pa.Table], pa.Table]
 """Takes a part's rows as read, and gives those that stay."""
 
@@ -130,7 +132,8 @@ class Rewriter:
                 sizes = kept.sizes + Counter(
                     {cell: added.sizes[cell] for cell in arriving.get(at, ()) if added}
                 )
-                for cells in _ranges(sizes):
+                width = max(one.bytes / max(one.sizes.total(), 1) for one in (kept, added or kept))
+                for cells in _ranges(sizes, min(PART_ROWS, int(PART_BYTES / max(width, 1)))):
                     yield parts[at] if parts else None, kept.rows_of(cells), cells, changed
 
         def write(
@@ -242,9 +245,9 @@ def _edited(part: PartRow, rows: pa.Table, edit: Edit | None) -> tuple[pa.Table,
     return staying, set(before - after)
 
 
-def _ranges(sizes: Counter[Cell]) -> Iterator[list[Cell]]:
+def _ranges(sizes: Counter[Cell], usual: int) -> Iterator[list[Cell]]:
     """Cells in order, cut into parts. A part may grow to half as much again before it is split."""
-    most = PART_ROWS if sizes.total() > 1.5 * PART_ROWS else sizes.total()
+    most = usual if sizes.total() > 1.5 * usual else sizes.total()
     cells, rows = list[Cell](), 0
     for cell in sorted(sizes):
         if cells and rows + sizes[cell] > most:

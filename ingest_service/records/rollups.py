@@ -264,7 +264,7 @@ class Roller:
     def _odometer(self, numbers: _Values | None, cells: Integers) -> dict[str, pa.Array]:
         """Each of these days' first and last reading."""
         keys, moments, readings = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0)
-        if numbers:
+        if numbers and variable_key(ODOMETER) in self._kinds:
             own = numbers.variable == self._variables.index(variable_key(ODOMETER)).as_py()
             days, moments = (known[own] for known in self._known(numbers))
             keys, readings = self._train[numbers.rows[own]] * _DAYS + days, numbers.cells.to_numpy()[own]

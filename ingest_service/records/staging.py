@@ -43,7 +43,7 @@ class Staging:
         self._kind, self._folder = kind, folder
         self._batches: list[pa.Table | Path] = []
         self._spans: defaultdict[Cell, list[tuple[int, int, int]]] = defaultdict(list)
-        self._bytes = 0
+        self.bytes = 0
         self._lock = Lock()
         self.sizes: Counter[Cell] = Counter()
         self.days: tuple[int, int] | None = None
@@ -53,9 +53,9 @@ class Staging:
         if rows.num_rows == 0:
             return
         rows, cells = by_cell(self._kind, rows)
-        self._bytes += rows.nbytes
+        self.bytes += rows.nbytes
         batch: pa.Table | Path = rows
-        if self._bytes > _KEPT_IN_MEMORY:
+        if self.bytes > _KEPT_IN_MEMORY:
             batch = self._folder / f"{uuid.uuid4().hex}.arrow"
             with pa.ipc.new_file(batch, rows.schema) as file:
                 file.write_table(rows)
