@@ -1,5 +1,5 @@
-"""Reading one train's predictions through the gateway, beside a bare FastAPI route that returns the same
-JSON.
+"""Reading one train's predictions through the gateway,
+beside a bare FastAPI route that returns the same JSON.
 """
 
 import json

@@ -54,6 +54,16 @@ class Upstream:
             ask("gt", f"/fleets/{quote(self.fleet.name)}/days", body=question.model_dump(mode="json"))
         )
 
+    def notes(self, panel: Panel, as_of: date | None) -> list[str]:
+        cases = arrow_table(self._truth("cases", as_of))
+        failed = cases["train"].filter(pc.equal(cases["kind"], "failure"))
+        if not (strangers := failed.filter(pc.invert(pc.is_in(failed, pa.array(panel.trains))))):
+            return []
+        return [
+            f"{len(strangers):,} failures are of trains without logs or telemetry, such as "
+            f"{strangers[0].as_py()!r}; check the ids."
+        ]
+
     def labels(self, panel: Panel, days: pa.Table, recipe: Recipe, as_of: date | None) -> Labels:
         outline, table = self.outline(as_of), arrow_table(self._truth("cases", as_of))
         train = pc.index_in(table["train"], pa.array(panel.trains, pa.string()))

@@ -215,7 +215,9 @@ class Prediction(Answer):
 
 class Drift(Answer):
     feature: str
-    shift: float = Field(description="The population stability index; above 0.25 is a marked change.")
+    shift: float = Field(
+        description="The population stability index beyond chance; above 0.25 is a marked change."
+    )
 
 
 class ModelHealth(Answer):

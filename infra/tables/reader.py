@@ -69,8 +69,9 @@ class Table:
         )
 
     def cells(self, rows: Rows | None) -> dict[str, pa.Array | None]:
-        """The columns that were read, under the file's names and in its order. Without rows, just the
-        names.
+        """The columns that were read, under the file's names and in its order.
+
+        Without rows, just the names.
         """
         named = {
             at: (self.header.names[at] or f"#{at + 1}", rows and rows.targets[target][index])

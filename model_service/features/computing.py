@@ -12,6 +12,7 @@ from model_service.features.panel import (
     NO_MARK,
     NOTHING,
     Feature,
+    Flags,
     Floats,
     Key,
     Panel,
@@ -41,6 +42,11 @@ def compute(panel: Panel, features: Sequence[Feature], rows: Rows) -> Floats:
         for at, feature in enumerate(features):
             values[at] = getattr(computer, feature.transform)(feature)
     return values
+
+
+def silent(panel: Panel, variable: Key, rows: Rows) -> Flags:
+    """Where a variable has had no reading for three days."""
+    return np.asarray(np.isnan(compute(panel, [Feature(variable, "daily_mean", 3)], rows)[0]))
 
 
 class _Computer:

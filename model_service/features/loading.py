@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from datetime import date
 from itertools import groupby
 from typing import Any
 
@@ -102,6 +103,8 @@ def load_panel(
     marks: pa.Table,
     codes: CodeBook,
     only: Collection[Key] | None = None,
+    *,
+    until: date | None = None,
 ) -> Panel:
     """With `only`, at least those series; scoring needs few of a fleet's thousands."""
     panel = bare_panel(fleet, days)
@@ -110,7 +113,7 @@ def load_panel(
         loader.usage(days)
         loader.codes(codes)
         for kind in _RECORDED:
-            loader.states(kind)
+            loader.states(kind, until or date.max)
             loader.numbers(kind)
         loader.attributes()
         loader.marks(marks)
@@ -204,11 +207,13 @@ class _Loader:
             for code in found
         }
 
-    def states(self, kind: Kind) -> None:
+    def states(self, kind: Kind, until: date) -> None:
         table = self._data.rollup(kind, "states")
         if self._only is None:
             # Free text and near-unique columns stay out.
-            table = f"""(FROM {table} WHERE length(value) <= {_LONGEST_STATE}
+            unique = f"""SELECT variable FROM {table} WHERE day <= DATE '{until}' GROUP BY ALL
+                HAVING count(DISTINCT value) > greatest(50, sum(count) / 10)"""
+            table = f"""(FROM {table} WHERE length(value) <= {_LONGEST_STATE} AND variable NOT IN ({unique})
                 QUALIFY count(*) OVER (PARTITION BY variable, value) >= {_FEWEST_STATE_DAYS})"""
         elif not any(key.source == "state" for key in self._only):
             return

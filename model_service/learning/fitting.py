@@ -49,6 +49,9 @@ def _phrases(panel: Panel, features: list[Feature], rows: Rows) -> list[Phrase]:
         known = values[~np.isnan(values)]
         middle = np.mean if feature.transform == "sum" else np.median
         usual[feature] = float(f"{middle(known):.3g}") if len(known) else None
+    for feature, one in zip(features, shown, strict=True):
+        if feature.transform == "own_rate":
+            usual[one] = float(f"{feature.usual * one.days:.3g}")
     return [
         phrase(one, panel.titles.get(one.key.subject, "Failure of this type"), usual[one]) for one in shown
     ]

@@ -90,9 +90,8 @@ def _too_few(evaluation: Evaluation) -> Judgement:
             "needed on later days "
             f"than those learned from, and there are {evaluation.tested_failures}"
         )
-    return Judgement(
-        "too_few_failures", f"Too few failures to learn from: {found}. {_SERVES_BASELINE}", evaluation
-    )
+    serves = _SERVES_BASELINE if evaluation.failures else "Without any, no risk can be given."
+    return Judgement("too_few_failures", f"Too few failures to learn from: {found}. {serves}", evaluation)
 
 
 def _in_practice(evaluation: Evaluation) -> str:

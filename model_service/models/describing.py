@@ -1,12 +1,12 @@
 """What is told about a fitted model: what it leans on, and how its inputs looked."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 
 from infra.api.models import Importance, Weight
-from model_service.features.computing import compute
-from model_service.features.panel import Floats, Panel, Rows
+from model_service.features.computing import compute, silent
+from model_service.features.panel import Floats, Key, Panel, Rows
 from model_service.features.wording import name_of
 from model_service.learning.predictor import Predictor
 from model_service.learning.trees import Doubles
@@ -39,6 +39,20 @@ def weights(predictor: Predictor) -> list[Weight]:
             weight=round(float(total[at]), 4),
         )
         for at in np.argsort(-abs(total), kind="stable")
+    ]
+
+
+def needs(predictor: Predictor, by_feature: Doubles, panel: Panel, rows: Rows) -> list[tuple[Key, float]]:
+    recorded: defaultdict[Key, float] = defaultdict(float)
+    for feature, size in zip(predictor.features, by_feature, strict=True):
+        if feature.key.source in ("code", "system", "state", "variable"):
+            recorded[feature.key._replace(measure="mean")] += size
+    total = sum(recorded.values()) or 1
+    variables = [key for key in recorded if key.source == "variable"]
+    return [
+        (key, round(float(recorded[key] / total), 4))
+        for key in variables
+        if silent(panel, key, rows).mean() < 0.05
     ]
 
 

@@ -49,7 +49,7 @@ def make_model(fleet: FleetSnapshot, request: ModelRequest, progress: Progress) 
     progress(0.05, "computing features")
     # Features look only backwards, so later days may lie in the panel. It is the labels that stop at
     # `train_until`.
-    panel = load_panel(fleet, days, marks, codes)
+    panel = load_panel(fleet, days, marks, codes, until=request.train_until)
     labels = upstream.labels(panel, days, request, request.train_until)
     if labels.counts.days == 0:
         raise Problem(
@@ -59,7 +59,7 @@ def make_model(fleet: FleetSnapshot, request: ModelRequest, progress: Progress) 
     walk = trainer.walk()
     judgement = judge(panel, labels, walk, request)
     useful, rows = judgement.verdict == "useful", rows_where(labels.evaluable)
-    final = trainer.final(walk) if useful else trainer.baseline() if len(rows) else None
+    final = trainer.final(walk) if useful else trainer.baseline() if walk.failures else None
 
     progress(0.8, "scoring every day")
     sample = rows[:: len(rows) // 5000 + 1]
@@ -79,6 +79,7 @@ def make_model(fleet: FleetSnapshot, request: ModelRequest, progress: Progress) 
             if key[::2] == ("code", "count") and panel.day[one.rows].min() <= learned_until
         ),
         spreads=describing.spreads(final, by_feature, panel, sample) if final else [],
+        needs=describing.needs(final, by_feature, panel, sample) if final else [],
     )
     alerting = judgement.threshold, request.alerting.consecutive_days
     sheets = scoring.score(
@@ -100,7 +101,7 @@ def make_model(fleet: FleetSnapshot, request: ModelRequest, progress: Progress) 
     )
     described = _described(final, by_feature) | {
         "method": request.method,
-        "message": " ".join([judgement.message, *outline.notes]),
+        "message": " ".join([judgement.message, *outline.notes, *upstream.notes(panel, request.train_until)]),
         "evaluation": judgement.evaluation,
         "labels": labels.counts,
         "features_considered": trainer.considered,

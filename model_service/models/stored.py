@@ -39,12 +39,16 @@ class Spread:
 @dataclass(frozen=True)
 class StoredModel:
     final: Predictor | None
-    """None if no day had a label, so that not even a base rate is known."""
+    """None if no labelled day precedes a failure, so that not even a base rate is known."""
     eras: list[Era]
     learned_until: int
     codes: CodeBook
     codes_seen: list[str]
     spreads: list[Spread]
+    needs: list[tuple[Key, float]]
+    """The variables that nearly every training day had,
+    each with its share in what the records contribute.
+    """
 
     @property
     def predictors(self) -> list[Predictor]:
@@ -99,4 +103,5 @@ def load_model(key: str) -> StoredModel:
         codes=CodeBook(**saved["codes"]),
         codes_seen=saved["codes_seen"],
         spreads=[Spread(**one) for one in saved["spreads"]],
+        needs=[(Key(*key), share) for key, share in saved["needs"]],
     )

@@ -75,9 +75,10 @@ def _drift(model: StoredModel, panel: Panel) -> list[Drift]:
         strict=True,
     ):
         then, recent = np.array(spread.shares) + 0.005, shares(values, spread.edges) + 0.005
-        found.append(
-            Drift(feature=spread.name, shift=round(float((recent - then) @ np.log(recent / then)), 3))
-        )
+        # So much comes by chance in a small fleet, whose successive days are nearly the same.
+        chance = 3 * len(then) * model.final.features[spread.feature].days / len(rows)
+        shift = max(float((recent - then) @ np.log(recent / then)) - chance, 0)
+        found.append(Drift(feature=spread.name, shift=round(shift, 3)))
     return sorted(found, key=lambda one: -one.shift)
 
 
@@ -90,5 +91,7 @@ def _unseen_code_share(model: StoredModel, panel: Panel) -> float | None:
     }
     total = sum(counts.values())
     return (
-        round(sum(count for code, count in counts.items() if code not in known) / total, 4) if total else None
+        round(sum(count for code, count in counts.items() if code not in known) / total, 4)
+        if total and known
+        else None
     )

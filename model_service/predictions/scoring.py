@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from model_service.features.panel import Flags, Panel
+from model_service.features.computing import silent
+from model_service.features.panel import STATUSES, Flags, Panel
 from model_service.learning.alarms import sustained
 from model_service.learning.predictor import REASONS, Scores
 from model_service.learning.training import rows_where
@@ -39,6 +40,12 @@ def score(
             )
             reasons[:, rows] = np.where(scores.reasons >= 0, scores.reasons + first_phrase, -1)
         first_phrase += len(predictor.phrases)
+    # A model whose main sensors are silent would find nothing wrong, and that is no sign of health.
+    rows = rows_where(wanted & panel.ok)
+    missing = sum((share * silent(panel, key, rows) for key, share in model.needs), np.zeros(len(rows)))
+    blind = rows[(missing >= 0.5) | np.isnan(risk[rows])]
+    status = panel.status.copy()
+    status[blind], risk[blind], reasons[:, blind] = STATUSES.index("no_data"), np.nan, -1
     in_sample = ~np.isnan(risk) & (whose == 0) & (panel.day <= model.learned_until)
 
     trains, shards = (
@@ -51,7 +58,7 @@ def score(
         columns = [
             trains.take(panel.train[rows]),
             panel.day[rows],
-            panel.status[rows],
+            status[rows],
             pa.array(risk[rows], from_pandas=True),
         ]
         columns += [

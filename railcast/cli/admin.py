@@ -1,5 +1,6 @@
 """Commands for keys and jobs."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -47,7 +48,14 @@ def revoke(key: Annotated[int, typer.Argument(help="Its id in the list.")], as_j
 def list_jobs(
     fleet: str | None = None, state: JobState | None = None, limit: Limit = None, as_json: AsJson = False
 ) -> None:
-    columns = ["id", "kind", "fleet", "classifier", "state", "progress", "created"]
+    columns: dict[str, Callable[[Job], object]] = {
+        "id": lambda job: job.id,
+        "kind": lambda job: job.kind,
+        "of": lambda job: job.fleet or job.classifier,
+        "state": lambda job: job.state if job.ended else f"{job.state}, {job.progress:.0%}",
+        "created": lambda job: f"{job.created.astimezone():%Y-%m-%d %H:%M}",
+        "error": lambda job: job.error and job.error.detail,
+    }
     show_list(Railcast(), Job, "/jobs", columns, fleet=fleet, state=state, limit=limit, as_json=as_json)
 
 

@@ -198,7 +198,9 @@ def alerting(
             **costs,
             **given(false_alarms_per_train_year=false_alarms, consecutive_days=consecutive_days),
         )
-    say(f"A risk of {client.fleet(fleet).model(model).threshold:.3g} or more is now an alert.")
+    threshold, days = client.fleet(fleet).model(model).threshold, consecutive_days or 1
+    lasting = f", on {days} days in a row," if days > 1 else ""
+    say(f"A risk of {threshold:.5g} or more{lasting} is now an alert.")
 
 
 @models.command("delete")

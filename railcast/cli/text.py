@@ -166,6 +166,8 @@ def _show_training(result: TextTrainingResult, as_json: bool) -> None:
         f"{result.rows.read:,} rows. On texts "
         f"that it had not seen: accuracy {figures.accuracy:.3f}, macro-F1 {figures.macro_f1:.3f}."
     )
+    if figures.distinct_texts < 50:
+        say(f"With only {figures.distinct_texts} different texts, these figures say little.")
     table(figures.labels, ["label", "rows", "precision", "recall", "f1"])
     for line in [
         *filter(None, [result.note]),
@@ -219,8 +221,8 @@ def show(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """List its versions, its corrections, the rows that look mislabelled, those worth labelling, or its
-    topics.
+    """List its versions, its corrections, the rows that look mislabelled, those worth labelling,
+    or its topics.
     """
     client, (item, columns) = Railcast(), _SHOWN[what]
     show_list(

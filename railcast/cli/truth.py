@@ -99,7 +99,7 @@ def set_type(
     else:
         found = client.preview(name)
         takes = (
-            plain(saved.model_dump(include={"keywords", "components", "codes", "classifier"}))
+            plain(saved.model_dump(include={"keywords", "components", "codes", "classifier", "where"}))
             or "every record"
         )
         say(

@@ -307,3 +307,36 @@ def test_a_fleet_without_precursors_gets_the_baseline(client, tmp_path):
 def test_at_least_19_of_20_fleets_without_precursors_get_the_baseline(client, tmp_path):
     verdicts = [verdict_without_precursors(client, seed, tmp_path) for seed in range(300, 320)]
     assert verdicts.count("no_better_than_baseline") >= 19
+
+
+def test_a_silent_main_sensor_is_no_data_and_not_a_healthy_train(new_fleet):
+    fleet, chance = new_fleet(), random.Random(2)
+    failing = {(train, number) for train in range(10) for number in range(5, 200) if chance.random() < 0.03}
+    readings = [
+        {
+            "train": train,
+            "time": day(number),
+            "temp": round(
+                chance.gauss(60, 1) + 8 * any((train, number + ahead) in failing for ahead in (1, 2, 3)), 2
+            ),
+        }
+        for train in range(10)
+        for number in range(200)
+    ]
+    fleet.upload("telemetry", readings)
+    fleet.upload("failures", [{"train": train, "time": day(number)} for train, number in failing])
+    fleet.put_failure_type("any")
+    assert fleet.train("any", horizon_days=3).verdict == "useful"
+    fleet.upload("telemetry", [{"train": 1, "time": day(number), "volt": 24} for number in range(200, 205)])
+    assert [status for status, *_ in shown(fleet, train="1", first=day(200)).values()] == ["ok"] * 2 + [
+        "no_data"
+    ] * 3
+
+
+def test_failures_under_other_ids_give_no_risk_and_say_why(new_fleet):
+    fleet = new_fleet()
+    fleet.upload("logs", records()["logs"][:500])
+    fleet.upload("failures", [{"train": "X0", "time": day(number)} for number in range(0, 200, 5)])
+    fleet.put_failure_type("any")
+    assert "40 failures are of trains without logs or telemetry, such as 'X0'" in fleet.train("any").message
+    assert {(one.status, one.risk) for one in fleet.predictions(**EVER)} == {("no_data", None)}

@@ -82,8 +82,8 @@ class SlowSvm:
 
 @pytest.fixture(scope="module")
 def slow(fault_rows, tokenizer):
-    bags = [terms_of(tokenizer.words(text)) for text, _ in fault_rows]
-    return SlowSvm(bags, [label for _, label in fault_rows])
+    rows = [*fault_rows, *((label, label) for label in sorted({label for _, label in fault_rows}))]
+    return SlowSvm([terms_of(tokenizer.words(text)) for text, _ in rows], [label for _, label in rows])
 
 
 @given(text=texts)

@@ -36,8 +36,9 @@ def active_or_raise(session: Session, name: str) -> VersionRow:
 
 
 def served_or_raise(name: str) -> tuple[int, str, str | None]:
-    """The active version, its model and its note. Every request to classify asks, so this goes without the
-    ORM.
+    """The active version, its model and its note.
+
+    Every request to classify asks, so this goes without the ORM.
     """
     if not (found := glance(_SERVED, name=name)):
         raise _unknown(name)

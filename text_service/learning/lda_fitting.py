@@ -1,5 +1,6 @@
 """Fitting the topics with gensim, and the SVM over them with scikit-learn."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -10,6 +11,9 @@ from text_service.learning.lda_svm import LdaSvm, points_of
 from text_service.learning.rbf_svm import RbfSvm
 from text_service.learning.terms import Bags, Floats, Indices, words_among
 from text_service.learning.topics import ROUNDS, Topics
+
+# It warns of too few updates on every small table, which the evaluation shows better.
+logging.getLogger("gensim").setLevel(logging.ERROR)
 
 TOPIC_COUNTS = (17, 40, 80, 150)
 PAPER_TOPICS = 17

@@ -52,7 +52,9 @@ class HeldOut:
         # A text that was pasted a thousand times is one piece of evidence, not a thousand.
         _, once = np.unique(np.column_stack([self.examples.groups, labels]), axis=0, return_index=True)
         rows = once[self.learnable[once]]
-        return calibrate(self.scores[rows], self.familiarity[rows], labels[rows])
+        # A handful of texts cannot show that any answer is sure.
+        trust = len(rows) / (len(rows) + 3)
+        return trust * calibrate(self.scores[rows], self.familiarity[rows], labels[rows])
 
     @cached_property
     def given(self) -> Indices:
