@@ -32,7 +32,10 @@ def suspect_ids(records: Mapping[str, int], established: set[str]) -> list[Suspe
     suspects = []
     for train, count in sorted(records.items(), key=lambda item: (-item[1], item[0])):
         reason = None
-        odd = count < usual / 10 or train not in established
+        # In a numbered fleet every id is one keystroke from another, so a well-formed one needs more against
+        # it.
+        malformed = forms[_form(train)] < max(2, len(records) / 20)
+        odd = count < usual / (10 if malformed else 100) or train not in established
         if _PLACEHOLDER.fullmatch(squeezed(train)) or (count > 30 * usual and count > total / 10):
             reason = f"looks like a placeholder: it has {count / total:.0%} of the records"
         elif (twin := by_letters.get(squeezed(train).lstrip("0"), train)) != train:
@@ -43,7 +46,7 @@ def suspect_ids(records: Mapping[str, int], established: set[str]) -> list[Suspe
             )
         ):
             reason = f"looks like a typo: it has few records, and is one keystroke from {near[0]!r}"
-        elif odd and forms[_form(train)] < len(records) / 20:
+        elif odd and malformed and len(records) > 20:
             reason = "looks like a typo: it has few records, and is not formed like the other ids"
         if reason:
             suspects.append(SuspectId(train=train, records=count, reason=reason))

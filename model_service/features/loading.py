@@ -36,7 +36,7 @@ _MARK_TITLES = {
 }
 _TITLES = {
     names.ALL_EVENTS.subject: "Log events",
-    names.DISTINCT_CODES.subject: "Log events, each code once a day",
+    names.DISTINCT_CODES.subject: "Log events (a code counts once a day)",
     names.DISTANCE.subject: "Daily distance in km",
     names.ACTIVE_HOURS.subject: "Daily uptime in hours",
     names.WEEKDAY.subject: "Day of the week",

@@ -48,7 +48,7 @@ def _phrases(panel: Panel, features: list[Feature], rows: Rows) -> list[Phrase]:
     ):
         known = values[~np.isnan(values)]
         middle = np.mean if feature.transform == "sum" else np.median
-        usual[feature] = float(f"{middle(known):.3g}") if len(known) else None
+        usual[feature] = float(f"{middle(known):.4g}") if len(known) else None
     for feature, one in zip(features, shown, strict=True):
         if feature.transform == "own_rate":
             usual[one] = float(f"{feature.usual * one.days:.3g}")
