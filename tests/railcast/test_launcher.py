@@ -1,8 +1,10 @@
 import os
 import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import psutil
@@ -105,7 +107,13 @@ def test_an_empty_message_file_does_not_end_the_worker(own):
 
 def test_an_accepted_upload_outlasts_the_death_of_everything(own):
     own.client.fleet("crash").put()
-    own.children()["short"].suspend()
+    own.client.fleet("after").settle()
+    # A worker that was frozen in the middle of a write would keep the database locked.
+    worker = own.children()["short"]
+    with closing(sqlite3.connect(own.data / "railcast.db", timeout=30, isolation_level=None)) as database:
+        database.execute("BEGIN IMMEDIATE")
+        worker.suspend()
+        until(lambda: worker.status() == psutil.STATUS_STOPPED)
     job = own.client.fleet("crash").start_upload("logs", ROWS)
     own.kill_everything()
     own.start()
