@@ -16,6 +16,7 @@ SECOND = 1_000_000
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
 EPOCH = date(1970, 1, 1)
+_UTC_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 Integers = NDArray[np.int64]
 
 
@@ -25,6 +26,14 @@ def day_number(day: date) -> int:
 
 def day_of(number: int) -> date:
     return EPOCH + timedelta(days=int(number))
+
+
+def micros(span: timedelta) -> int:
+    return span // timedelta(microseconds=1)
+
+
+def utc(instant: int) -> datetime:
+    return _UTC_EPOCH + timedelta(microseconds=int(instant))
 
 
 class Zone:
@@ -56,6 +65,18 @@ class Zone:
 
     def today(self) -> date:
         return datetime.now(UTC).astimezone(self._zone).date()
+
+    def instant(self, moment: date, *, day_end: bool = False) -> int:
+        """Of a time, in this zone unless it has an offset; or of a day's first or last microsecond."""
+        if isinstance(moment, datetime):
+            return micros(moment.replace(tzinfo=moment.tzinfo or self._zone) - _UTC_EPOCH)
+        return int(self.midnights(np.array(day_number(moment) + day_end))) - day_end
+
+    def time(self, instant: int) -> datetime:
+        return utc(instant).astimezone(self._zone)
+
+    def day(self, instant: int) -> int:
+        return int(self.days(np.array(instant)))
 
     def offsets(self, instants: Integers) -> Integers:
         return self._offsets[np.searchsorted(self._changes, instants, side="right")]

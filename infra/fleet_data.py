@@ -4,6 +4,7 @@ The layout of those files is known here and there only.
 """
 
 from collections.abc import Collection
+from datetime import date
 from typing import Any
 from urllib.parse import quote
 
@@ -59,10 +60,25 @@ class FleetData:
     def has(self, kind: Kind) -> bool:
         return bool(self.fleet.holdings[kind].parts_with(None if kind == "codes" else self._trains))
 
-    def _rows(self, kind: Kind) -> str:
+    def _rows(self, kind: Kind, since: date | None = None) -> str:
+        """`since` spares the files that end earlier."""
         trains, chosen = (None, "true") if kind == "codes" else (self._trains, self._chosen)
-        files = [store.path(part.records) for part in self.fleet.holdings[kind].parts_with(trains)]
+        parts = self.fleet.holdings[kind].parts_with(trains)
+        late = [part for part in parts if not (since and part.last_day and part.last_day < since)]
+        files = [store.path(part.records) for part in late or parts[:1]]
         return f"{duck.parquet(files)} WHERE current AND {chosen}"
+
+    def readings(self, variables: Collection[str], since: date | None = None) -> str:
+        """Telemetry with each variable's text under its key. One time may take several rows."""
+        rows = f"(SELECT * FROM {self._rows('telemetry', since)})"
+        stored = set(self.cursor.sql(f"FROM {rows}").columns)
+        cells = "".join(
+            f", CASE WHEN variable = '{key}' THEN coalesce(value_plain, value_to, value_from) "
+            f"WHEN variable IS NULL THEN {f'{key}_plain' if f'{key}_plain' in stored else 'NULL'} END "
+            f"AS {key}"
+            for key in variables
+        )
+        return f"(SELECT train, time, time_day, time_is_date {cells} FROM {rows})"
 
     def records(self, kind: Kind) -> str:
         """The merged records, if `has(kind)`. A time comes as `NAME` (UTC), `NAME_day` and `NAME_is_date`."""

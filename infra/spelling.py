@@ -2,6 +2,10 @@
 
 import unicodedata
 
+TRUE = ("true", "yes", "ja", "wahr", "on", "ein", "是")
+FALSE = ("false", "no", "nein", "falsch", "off", "aus", "否")
+YES, NO = (*TRUE, "1", "x", "y", "j"), (*FALSE, "0", "n")
+"""With the marks that mean true and false only where a variable is known to be boolean."""
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 
 

@@ -1,6 +1,8 @@
 """A worker imports this to learn the service's jobs."""
 
+from model_service import following
 from model_service.models import tasks as models
-from model_service.predictions import tasks as predictions
+from model_service.monitors import backtest, gates
+from model_service.monitors import tasks as monitors
 
-__all__ = ["models", "predictions"]
+__all__ = ["backtest", "following", "gates", "models", "monitors"]

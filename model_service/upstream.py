@@ -38,12 +38,19 @@ class Upstream:
             fleet, failure_type, TruthQuestion(definition=data.definition, basis=data.basis), silent_is_normal
         )
 
+    @classmethod
+    def as_it_is(cls, fleet: FleetSnapshot, failure_type: str) -> "Upstream":
+        return cls(fleet, failure_type, TruthQuestion(), fleet.silent_is_normal)
+
     def _truth(self, what: str, as_of: date | None = None) -> httpx.Response:
         path = f"/fleets/{quote(self.fleet.name)}/failure-types/{quote(self.failure_type)}/{what}"
         return ask("gt", path, body=self.question.model_copy(update={"as_of": as_of}).model_dump(mode="json"))
 
     def outline(self, as_of: date | None = None) -> TruthOutline:
         return TruthOutline.model_validate_json(self._truth("outline", as_of).content)
+
+    def cases(self, as_of: date | None = None) -> pa.Table:
+        return arrow_table(self._truth("cases", as_of))
 
     def marks(self) -> pa.Table:
         return arrow_table(self._truth("marks"))
@@ -55,7 +62,7 @@ class Upstream:
         )
 
     def notes(self, panel: Panel, as_of: date | None) -> list[str]:
-        cases = arrow_table(self._truth("cases", as_of))
+        cases = self.cases(as_of)
         failed = cases["train"].filter(pc.equal(cases["kind"], "failure"))
         if not (strangers := failed.filter(pc.invert(pc.is_in(failed, pa.array(panel.trains))))):
             return []
@@ -65,7 +72,7 @@ class Upstream:
         ]
 
     def labels(self, panel: Panel, days: pa.Table, recipe: Recipe, as_of: date | None) -> Labels:
-        outline, table = self.outline(as_of), arrow_table(self._truth("cases", as_of))
+        outline, table = self.outline(as_of), self.cases(as_of)
         train = pc.index_in(table["train"], pa.array(panel.trains, pa.string()))
         table = table.set_column(0, "train", train).filter(train.is_valid())
         cases = Cases(**{name: table[name].to_numpy() for name in table.column_names})

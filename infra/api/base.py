@@ -1,7 +1,7 @@
 """Types that many parts of the API share."""
 
 import re
-from datetime import date
+from datetime import date, datetime, timedelta
 from typing import Annotated, Generic, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -37,12 +37,32 @@ def _written_as_day(value: object) -> object:
     raise ValueError("write the day as YYYY-MM-DD, between 1900 and 2099")
 
 
+def _written_as_moment(value: object) -> object:
+    if isinstance(value, date):
+        return value
+    if isinstance(value, str) and re.match(r"(19[7-9]|20\d)\d-\d\d-\d\d", value):
+        return date.fromisoformat(value) if len(value) == 10 else datetime.fromisoformat(value)
+    raise ValueError("write a day or a time, such as 2024-03-05 or 2024-03-05T08:00, between 1970 and 2099")
+
+
+def _written_as_duration(value: object) -> object:
+    # Pydantic would also take a number as seconds, where the user may have meant readings or days.
+    if isinstance(value, timedelta) or (isinstance(value, str) and value[:1] in ("P", "p")):
+        return value.upper() if isinstance(value, str) else value
+    raise ValueError("write an ISO 8601 duration, such as PT10S, PT2H or P7D")
+
+
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w .-]*$", max_length=100)]
 Word = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00]*$")
 ]
 Id = Annotated[int, Field(ge=1, lt=2**31)]
 Day = Annotated[date, BeforeValidator(_written_as_day)]
+Moment = Annotated[datetime | date, BeforeValidator(_written_as_moment)]
+"""Without an offset, it is in the fleet's time zone."""
+Duration = Annotated[
+    timedelta, Field(ge=timedelta(0), le=timedelta(days=3650)), BeforeValidator(_written_as_duration)
+]
 TimeZone = Annotated[str, AfterValidator(_known_zone)]
 
 

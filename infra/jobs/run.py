@@ -56,6 +56,13 @@ class Run:
 
 HANDLERS: dict[str, Callable[[Run, dict[str, Any]], None]] = {}
 TICKS: list[Callable[[], None]] = []
+WARM_UPS: list[Callable[[], None]] = []
+
+
+def warms_up(prepare: Callable[[], None]) -> Callable[[], None]:
+    """Register what the worker for short jobs does in the background when it starts."""
+    WARM_UPS.append(prepare)
+    return prepare
 
 
 def every_tick(start_what_is_due: Callable[[], None]) -> Callable[[], None]:

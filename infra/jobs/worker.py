@@ -18,7 +18,7 @@ from infra.database import now
 from infra.errors import Problem
 from infra.jobs import queue
 from infra.jobs.broker import WAKE, celery, wake
-from infra.jobs.run import HANDLERS, TICKS, Run, Superseded
+from infra.jobs.run import HANDLERS, TICKS, WARM_UPS, Run, Superseded
 from infra.jobs.table import JobRow
 from infra.logs import log, request_id
 from infra.settings import settings
@@ -114,6 +114,8 @@ def work(lanes: Sequence[str], threads: int) -> None:
     app.task(name=WAKE)(drain)
     signals.worker_ready.connect(_on_ready)
     signals.setup_logging.connect(_keep_our_logging)
+    for prepare in WARM_UPS if "short" in lanes else ():
+        threading.Thread(target=prepare, daemon=True).start()
     # Threads, because a forked child hangs once its parent has used a threaded engine.
     app.Worker(
         queues=list(lanes),

@@ -46,19 +46,24 @@ def problem_response(problem: Problem) -> Response:
     return Response(body, problem.status, headers, PROBLEM_JSON)
 
 
-def _invalid(error: RequestValidationError) -> Problem:
-    causes = []
-    for fault in error.errors()[:10]:
-        place = ".".join(map(str, fault["loc"][1:])) or "the body"
+def causes(faults: Sequence[Any], skip: int = 0) -> str:
+    """Pydantic's complaints in plain words, without the first `skip` parts of each place."""
+    found = []
+    for fault in faults[:10]:
+        place = ".".join(map(str, fault["loc"][skip:])) or "the body"
         if fault["type"] == "extra_forbidden":
-            causes.append(f"{place}: there is no such field")
+            found.append(f"{place}: there is no such field")
         elif fault["type"] == "json_invalid":
-            causes.append(f"the body is not JSON: {fault['ctx']['error']} at character {place}")
+            found.append(f"the body is not JSON: {fault['ctx']['error']} at character {place}")
         elif fault["type"] == "string_pattern_mismatch" and fault["loc"][0] == "path":
-            causes.append(f"{place}: a name has letters, digits, spaces, dots, hyphens and underscores only")
+            found.append(f"{place}: a name has letters, digits, spaces, dots, hyphens and underscores only")
         else:
-            causes.append(f"{place}: {fault['msg'].removeprefix('Value error, ')}")
-    message = "; ".join(causes).encode(errors="replace").decode()
+            found.append(f"{place}: {fault['msg'].removeprefix('Value error, ')}")
+    return "; ".join(found).encode(errors="replace").decode()
+
+
+def _invalid(error: RequestValidationError) -> Problem:
+    message = causes(error.errors(), skip=1)
     unknown_id = all(fault["loc"][0] == "path" and fault["type"] == "int_parsing" for fault in error.errors())
     return Problem(f"{message}.", 404 if unknown_id else 422)
 

@@ -8,11 +8,9 @@ import pyarrow.compute as pc
 
 from infra.api.fleets import VariableKind
 from infra.messages.fleet import ODOMETER, Slot
-from infra.spelling import squeezed
+from infra.spelling import FALSE, NO, TRUE, YES, squeezed
 from infra.tables.numbers import NUMBER
 
-TRUE = ("true", "yes", "ja", "wahr", "on", "ein", "是")
-FALSE = ("false", "no", "nein", "falsch", "off", "aus", "否")
 _ODOMETERS = {"odometerkm", "odometer", "laufleistung", "kilometerstand", "kmstand", "里程", "累计里程"}
 _DECLARED: dict[VariableKind, str] = {
     "numeric": r"numeric|number|float|double|real|int|integer|long|u+\.?u+",
@@ -32,7 +30,7 @@ def as_numbers(texts: pa.Array) -> pa.Array:
 
 def as_booleans(texts: pa.Array) -> pa.Array:
     words = pc.utf8_lower(texts)
-    yes, no = (pc.is_in(words, pa.array(some)) for some in ([*TRUE, "1", "x", "y", "j"], [*FALSE, "0", "n"]))
+    yes, no = (pc.is_in(words, pa.array(some)) for some in (YES, NO))
     return pc.if_else(pc.or_(yes, no), yes, None)
 
 

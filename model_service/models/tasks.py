@@ -3,15 +3,15 @@
 from datetime import timedelta
 
 import numpy as np
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, select
 
 from infra.api.jobs import UNFINISHED
 from infra.api.models import ModelRequest, Recipe, Trained
 from infra.database import now, reading, writing
 from infra.fleet_data import snapshot
-from infra.jobs.queue import NoArguments, announce, enqueue, state_of
+from infra.jobs.queue import announce, enqueue, state_of
 from infra.jobs.run import Run, every_tick, handles
-from infra.messages.jobs import FORGET_MODELS, FORGET_TYPE, RESCORE, OfFailureType
+from infra.messages.jobs import FORGET_TYPE, RESCORE, OfFailureType
 from infra.threads import in_threads
 from model_service.learning.ranking import pr_auc
 from model_service.models.jobs import TRAIN, Training
@@ -138,11 +138,3 @@ def delete_failure_type(run: Run, deleted: OfFailureType) -> None:
         for schedule in session.exec(select(ScheduleRow).where(ScheduleRow.fleet == run.fleet)).all():
             if schedule.settings["failure_type"] == deleted.failure_type:
                 session.delete(schedule)
-
-
-@handles(FORGET_MODELS)
-def delete_fleet(run: Run, _: NoArguments) -> None:
-    with run.finish() as session:
-        for row in session.exec(select(ModelRow).where(ModelRow.fleet == run.fleet)).all():
-            delete_model(session, row)
-        session.exec(delete(ScheduleRow).where(col(ScheduleRow.fleet) == run.fleet))

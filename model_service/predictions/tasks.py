@@ -14,10 +14,8 @@ from infra.clock import day_of
 from infra.database import now, reading
 from infra.errors import Problem
 from infra.fleet_data import snapshot
-from infra.jobs.queue import NoArguments
-from infra.jobs.run import Run, handles
+from infra.jobs.run import Run
 from infra.messages.fleet import FleetSnapshot
-from infra.messages.jobs import RESCORE
 from infra.messages.truth import NEVER
 from model_service.features.loading import bare_panel, load_panel
 from model_service.models.stored import StoredModel, load_model
@@ -48,8 +46,7 @@ class _Update:
             session.add(SupersededSheet(model=self.model, file=self.superseded, superseded=self.moment))
 
 
-@handles(RESCORE)
-def rescore(run: Run, _: NoArguments) -> None:
+def rescore(run: Run) -> None:
     with reading() as session:
         models = session.exec(
             select(ModelRow, ModelDetails).join(ModelDetails).where(ModelRow.fleet == run.fleet)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NoReturn, TypeVar
 
 import typer
 from pydantic import BaseModel
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from railcast.client import Railcast
 
@@ -154,3 +154,11 @@ def pairs(option: str, values: Sequence[str] | None) -> list[tuple[str, str]]:
     if wrong := [value for value in values or () if "=" not in value]:
         raise typer.BadParameter(f"{option} takes NAME=VALUE, not {wrong[0]!r}.")
     return [(name, value) for name, _, value in (one.partition("=") for one in values or ())]
+
+
+def typed(text: str) -> Any:
+    """As JSON where it is JSON, so that `5` is a number and `P7D` text."""
+    try:
+        return from_json(text)
+    except ValueError:
+        return text

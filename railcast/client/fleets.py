@@ -4,10 +4,13 @@ from typing import Any
 from pydantic import BaseModel
 
 from infra.api import fleets, truth
+from infra.api.alerts import Alert
 from infra.api.jobs import UNFINISHED, Job
 from infra.api.models import Model, ModelHealth, Prediction, Schedule
+from infra.api.monitors import Monitor
 from infra.api.records import RECORDS
 from railcast.client.connection import Connection, Items, T, Upload, path_of
+from railcast.client.monitors import MonitorClient
 
 Day = date | str | None
 
@@ -170,3 +173,13 @@ class FleetClient:
     def predictions(self, *, as_of: datetime | str | None = None, **filters: Any) -> Items[Prediction]:
         """Each train's latest risk, the highest first; with `first` or `last`, every day's."""
         return self._list(Prediction, "predictions", as_of=as_of, **filters)
+
+    def monitor(self, name: str) -> MonitorClient:
+        return MonitorClient(self._api, self.path("monitors", name))
+
+    def monitors(self) -> Items[Monitor]:
+        return self._list(Monitor, "monitors")
+
+    def alerts(self, **filters: Any) -> Items[Alert]:
+        """The latest first."""
+        return self._list(Alert, "alerts", **filters)

@@ -1,0 +1,54 @@
+"""Monitors and alerts."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "alert",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("fleet", sa.String(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("rule", sa.String(), nullable=False),
+        sa.Column("train", sa.String(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("start", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("opened", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("end", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("closed", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("summary", sa.String(), nullable=False),
+        sa.Column("variables", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_alert_opened", "alert", ["fleet", "opened"], unique=False)
+    op.create_index("ix_alert_rule", "alert", ["fleet", "source", "rule", "train", "end"], unique=False)
+    op.create_table(
+        "monitor",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("fleet", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("resets", sa.JSON(), nullable=False),
+        sa.Column("seen", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("fleet", "name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "monitor_stream",
+        sa.Column("monitor", sa.Integer(), nullable=False),
+        sa.Column("train", sa.String(), nullable=False),
+        sa.Column("since", sa.BigInteger(), nullable=False),
+        sa.Column("course", sa.JSON(), nullable=False),
+        sa.Column("file", sa.String(), nullable=True),
+        sa.Column("outliers", sa.Integer(), nullable=False),
+        sa.Column("alerting", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["monitor"], ["monitor.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("monitor", "train", "since"),
+    )

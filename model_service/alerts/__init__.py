@@ -1,0 +1,1 @@
+"""One life cycle for the alerts of every source."""

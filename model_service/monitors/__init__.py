@@ -1,0 +1,1 @@
+"""Monitors: outliers in sensor streams, and the alerts that they make."""

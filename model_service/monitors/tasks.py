@@ -1,0 +1,146 @@
+"""Keeping every monitor in step with its fleet's records."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+from sqlmodel import Session, col, delete, select
+
+from infra import store
+from infra.api.monitors import MonitorDefinition
+from infra.clock import utc
+from infra.database import reading
+from infra.fleet_data import snapshot
+from infra.jobs.queue import NoArguments
+from infra.jobs.run import Progress, Run, handles, warms_up
+from infra.messages.fleet import FleetSnapshot
+from infra.messages.jobs import WATCH
+from model_service.alerts.episodes import Episode, reconcile, withdraw
+from model_service.monitors.describing import worded
+from model_service.monitors.episodes import episodes_of
+from model_service.monitors.methods import Stretch, fit
+from model_service.monitors.outlier_files import read_outliers, write_outliers
+from model_service.monitors.readings import FOREVER, Outliers, Readings
+from model_service.monitors.seen import Seen
+from model_service.monitors.streams import Stream, counts_codes, streams_of, watch
+from model_service.monitors.tables import MonitorRow, StreamRow, monitors_of
+from model_service.monitors.watching import Course
+
+
+@dataclass
+class _Update:
+    monitor: MonitorRow
+    seen: Seen
+    trains: list[str]
+    old_files: set[str | None]
+    streams: list[StreamRow] = field(default_factory=list)
+    episodes: defaultdict[str, list[Episode]] = field(default_factory=lambda: defaultdict(list))
+    revised_from: dict[str, int] = field(default_factory=dict)
+
+    def commit(self, session: Session) -> None:
+        row, files = (
+            session.get(MonitorRow, self.monitor.id, with_for_update=True),
+            {one.file for one in self.streams},
+        )
+        if row is None or row.revision != self.monitor.revision:
+            store.discard(session, files - self.old_files)
+            return
+        store.discard(session, self.old_files - files)
+        session.exec(
+            delete(StreamRow).where(col(StreamRow.monitor) == row.id, col(StreamRow.train).in_(self.trains))
+        )
+        session.add_all(self.streams)
+        for train, since in self.revised_from.items():
+            start = None if since == -FOREVER else utc(since)
+            reconcile(session, row.fleet, "monitor", row.name, train, self.episodes[train], since=start)
+        withdraw(session, row.fleet, "monitor", row.name, but=self.seen.versions.keys())
+        row.seen = self.seen.model_dump(mode="json")
+
+
+@warms_up
+def compile_kernels() -> None:
+    """Numba keeps the result on disk, so only the first start after installing compiles."""
+    time = np.arange(100)
+    readings = Readings(time, time, time < 0, np.sin(time)[:, None])
+    for changes in ({}, {"method": "mcod", "window": 50}):
+        definition = MonitorDefinition(variables=["any"]).but(changes)
+        fit(definition, readings).judge(Stretch(readings, 0, 0, 0, was_outlier=False))
+
+
+@handles(WATCH)
+def run_monitors(run: Run, _: NoArguments) -> None:
+    with reading() as session:
+        monitors = monitors_of(session, run.fleet)
+    updates = []
+    for done, monitor in enumerate(monitors):
+        progress = partial(_within, run.progress, done, len(monitors))
+        updates.append(_catch_up(snapshot(run.fleet), monitor, progress))
+    with run.finish() as session:
+        for update in filter(None, updates):
+            update.commit(session)
+
+
+def _within(progress: Progress, done: int, total: int, share: float, step: str) -> None:
+    progress((done + share) / total, step)
+
+
+def _catch_up(fleet: FleetSnapshot, monitor: MonitorRow, progress: Progress) -> _Update | None:
+    definition, before = monitor.definition, Seen.model_validate(monitor.seen)
+    seen = Seen.of(fleet, definition, monitor.resets)
+    if seen == before:
+        return None
+    changes = seen.changes(before)
+    with reading() as session:
+        theirs = select(StreamRow).where(StreamRow.monitor == monitor.id, col(StreamRow.train).in_(changes))
+        rows = {(row.train, row.since): row for row in session.exec(theirs)}
+    update = _Update(monitor, seen, list(changes), {row.file for row in rows.values()})
+    streams = list(
+        _resumed(fleet, monitor, {one: changes[one] for one in changes if one in seen.versions}, rows)
+    )
+    for done, (stream, course, outliers) in enumerate(watch(fleet, definition, streams)):
+        progress(done / len(streams), "watching")
+        row, old = rows.get((stream.train, stream.since)), stream.outliers()
+        episodes = episodes_of(
+            outliers, definition.quiet, count=sum(course.counts), last_time=course.last_time
+        )
+        update.streams.append(
+            StreamRow(
+                monitor=monitor.id,
+                train=stream.train,
+                since=stream.since,
+                course=course.model_dump(mode="json"),
+                file=row.file
+                if row and len(old) and np.array_equal(old, outliers)
+                else write_outliers(outliers),
+                outliers=len(outliers),
+                alerting=episodes.lasting,
+            )
+        )
+        # A train's later streams are told in full once an earlier one has changed.
+        since = update.revised_from.setdefault(stream.train, _last_standing(old, outliers))
+        update.episodes[stream.train] += worded(episodes, definition, course, since=since, reset=stream.until)
+    return update
+
+
+def _resumed(
+    fleet: FleetSnapshot, monitor: MonitorRow, changes: dict[str, int], rows: dict[tuple[str, int], StreamRow]
+) -> Iterator[Stream]:
+    by_day = counts_codes(fleet, monitor.definition)
+    for train, first_day in changes.items():
+        for stream in streams_of(train, monitor.resets.get(train, [])):
+            if row := rows.get((train, stream.since)):
+                course = Course.model_validate(row.course).before(first_day)
+                # Whether a day's count stands depends on there being a later day.
+                stream.course = course.before(course.days[-1]) if by_day and course.days else course
+                if stream.course.days:
+                    stream.outliers = partial(read_outliers, row.file)
+            yield stream
+
+
+def _last_standing(old: Outliers, new: Outliers) -> int:
+    """The time of the last reported outlier before any that changed. Episodes that end earlier stand."""
+    size = min(len(old), len(new))
+    same = new[: np.append(old[:size] != new[:size], True).argmax()]
+    return int(same["time"][same["reported"] != FOREVER].max(initial=-FOREVER))
