@@ -37,7 +37,9 @@ def list_alerts(
         theirs = theirs.where(AlertRow.start <= utc(zone(timezone).instant(period.last, day_end=True)))
 
     def build(start: int, stop: int) -> list[Alert]:
-        ordered = theirs.order_by(col(AlertRow.opened).desc(), col(AlertRow.id).desc())
+        ordered = theirs.order_by(
+            col(AlertRow.opened).desc(), col(AlertRow.start).desc(), AlertRow.train, col(AlertRow.id)
+        )
         with reading() as session:
             return [row.public(ZoneInfo(timezone)) for row in session.exec(ordered.slice(start, stop))]
 

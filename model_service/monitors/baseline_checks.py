@@ -73,7 +73,7 @@ class Shift(BaseModel):
         calm = LONG if self.signal == "roughness" else 3
         for band in self.bands:
             # Clipped, so that one wild reading is one outlier and not a window of them.
-            most = band.window / FEWEST_FOR_A_SHIFT
+            most = band.window / max(FEWEST_FOR_A_SHIFT, band.window / 4)
             clipped = np.clip(centred, -min(below, most * band.below), min(above, most * band.above))
             shift = _shift_scores(clipped, band.window, band.below, band.above, calm)
             np.maximum(scores, _held(shift), out=scores)

@@ -24,7 +24,8 @@ def resolution(series: Floats) -> float:
     steps = np.diff(np.unique(series))
     if len(steps):
         return float(steps.min())
-    return 1.0 if series[0].is_integer() else 1e-3 * abs(float(series[0]))
+    # 0 and 1 may be a flag or a rare count.
+    return 1.0 if series[0] in (0, 1) else 1e-3 * abs(float(series[0]))
 
 
 def slow_share(series: Floats, window: int) -> float:

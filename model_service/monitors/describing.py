@@ -12,7 +12,7 @@ from model_service.monitors.episodes import Episodes
 from model_service.monitors.methods import Auto, Mcod, Method
 from model_service.monitors.readings import FOREVER
 from model_service.monitors.series import complaint
-from model_service.monitors.streams import counts_codes, period_of
+from model_service.monitors.streams import counts_codes, period_of, reference_of
 from model_service.monitors.tables import StreamRow
 from model_service.monitors.watching import Course
 
@@ -34,13 +34,12 @@ def worded(
         ]
         names = [definition.variables[at] for at in ranked]
         own = outliers[outliers["variable"] == ranked[0]]
-        usual = (
-            f", usually {chosen.centre[names[0]]:.4g}" if chosen and definition.normalize is not False else ""
-        )
+        centre = chosen.centre[names[0]] if chosen and definition.normalize is not False else None
+        worst = (own["score"] if centre is None else np.abs(own["value"] - centre)).argmax()
         summary = (
             f"{', '.join(names)}: {len(outliers):,} unusual reading{'s' * (len(outliers) > 1)}; "
-            f"{names[0]} was {own['value'][own['score'].argmax()]:.6g} at the worst{usual}"
-        )
+            f"{names[0]} was {own['value'][worst]:.6g} at the worst"
+        ) + ("" if centre is None else f", usually {centre:.4g}")
         opened, end = int(outliers["reported"].min()), int(ends[number])
         lasting = episodes.lasting and number == len(episodes) - 1
         closed = reset if lasting else end
@@ -77,7 +76,7 @@ def described(
     clock, course = zone(fleet.settings.timezone), Course.model_validate(row.course if row else {})
     reset = clock.time(row.since) if row and row.since != -FOREVER else None
     if row is None or not course.days:
-        why = complaint(fleet, definition) or _why_none_counts(definition)
+        why = complaint(fleet, definition) or _why_none_counts(definition, since_reset=bool(reset))
         return MonitoredTrain(train=train, status="no_data", reset=reset, notes=[why])
     shown = MonitoredTrain(
         train=train,
@@ -93,7 +92,17 @@ def described(
         shown.status = "no_data"
         shown.notes.append(f"Its last reading that counts is {behind} days behind the fleet's last day.")
     if not course.any_judged:
-        shown.notes.append(f"Its {'first window' if course.learned else 'reference'} is not full yet.")
+        what, size = (
+            ("first window", definition.window_and_slide[0])
+            if course.learned
+            else ("reference", reference_of(fleet, definition))
+        )
+        needed = f" of {size:,} readings" if isinstance(size, int) else ""
+        shown.notes.append(f"Its {what}{needed} is not full yet.")
+    if definition.method == "mcod" and row.outliers > shown.readings / 2:
+        shown.notes.append(
+            "Most readings are outliers. Give a longer window, a larger radius or a smaller k."
+        )
     if course.learned and course.learned.reference:
         first, last = course.learned.reference
         shown.reference_from, shown.reference_to = clock.time(first), clock.time(last)
@@ -121,11 +130,14 @@ def described(
     return shown
 
 
-def _why_none_counts(definition: MonitorDefinition) -> str:
+def _why_none_counts(definition: MonitorDefinition, *, since_reset: bool) -> str:
     needs = (
         ["a value of every variable"]
         if len(definition.variables) == 1
         else ["a value of every variable at one time (or within `hold`)"]
     )
     needs += ["a gate that holds and has settled"] * bool(definition.gate)
-    return f"No reading counts so far. One needs {' and '.join(needs)}."
+    return (
+        f"No reading counts {'since its reset' if since_reset else 'so far'}. One needs "
+        f"{' and '.join(needs)}."
+    )

@@ -87,9 +87,13 @@ class Loader:
         )
 
     def _logged(self, series: Series, column: str) -> list[str]:
-        # A row in long form need not repeat its event's end.
+        # A row in long form need not repeat its event's end. Without a duration, the end
+        # follows the start by a microsecond, so that neither value hides the other.
         events = f"""(SELECT train, start, event.start_day, event.start_is_date,
-                coalesce(event."end", start) AS finish, coalesce(event.end_day, event.start_day) AS
+                coalesce(event."end", start) + to_microseconds(
+                    (coalesce(event."end", start) = start AND own.value_from IS NOT NULL AND
+                        {not series.only})::INT
+                ) AS finish, coalesce(event.end_day, event.start_day) AS
                     finish_day,
                 CASE WHEN event."end" IS NULL THEN event.start_is_date ELSE event.end_is_date END AS
                     finish_is_date,

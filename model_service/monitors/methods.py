@@ -14,6 +14,8 @@ from model_service.monitors.readings import FOREVER, Outliers, Readings
 from model_service.monitors.windows import Windows
 
 USUAL_FALSE_ALARM_RATE = 0.001
+_TIES = 1 + 1e-8
+"""In binary, 8.3 - 8.2 is a little more than 0.1. To the user it is a tie."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class Mcod(BaseModel):
             positions,
             begin=known - 2 * self.size + 1,
             end=end,
-            radius=self.radius,
+            radius=self.radius * _TIES,
             k=self.k,
             least=self.min_life,
         )

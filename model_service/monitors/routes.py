@@ -1,3 +1,4 @@
+from datetime import timedelta
 from functools import partial
 from itertools import product
 from math import prod
@@ -5,6 +6,7 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 from pydantic import ValidationError
+from pydantic_core import to_json
 from sqlmodel import Session, col, select
 
 from infra.api.base import Name, Word
@@ -19,8 +21,8 @@ from infra.api.monitors import (
     ReferencePeriod,
     Reset,
 )
-from infra.clock import zone
-from infra.database import reading, writing
+from infra.clock import utc, zone
+from infra.database import now, reading, writing
 from infra.errors import Problem, quoted
 from infra.fleet_data import snapshot
 from infra.jobs.queue import NoArguments, enqueue
@@ -32,7 +34,7 @@ from infra.web.lists import InPeriod, Paged, page_of
 from model_service.monitors import tables
 from model_service.monitors.jobs import BACKTEST, PROPOSE_GATE, Backtesting, OfMonitor
 from model_service.monitors.outlier_files import listed
-from model_service.monitors.series import check
+from model_service.monitors.series import check, unseen_codes
 from model_service.monitors.tables import MonitorRow, StreamRow, monitor_or_raise
 from model_service.truth_types import definition_of
 
@@ -109,6 +111,9 @@ def list_monitored_trains(fleet: Name, monitor: Name, page: Paged, train: Word |
     shown = [
         described(records, definition, one, latest.get(one)) for one in sorted(trains) if train in (None, one)
     ]
+    for code in unseen_codes(records, definition):
+        for one in shown:
+            one.notes.append(f"No train has ever logged the code {quoted(code)}; check its spelling.")
     return page.of_items(shown, MonitoredTrain)
 
 
@@ -137,6 +142,8 @@ def reset_reference(fleet: Name, monitor: Name, reset: Reset) -> Job:
     """After maintenance: end the train's alert, and take its readings from then on as the new reference."""
     _check_train(records := snapshot(fleet), reset.train)
     moment = zone(records.settings.timezone).instant(reset.time)
+    if utc(moment) > now() + timedelta(days=1):
+        raise Problem("time: this lies in the future. Reset the reference once the maintenance is done.")
     with writing() as session:
         row = monitor_or_raise(session, fleet, monitor)
         row.resets = row.resets | {reset.train: sorted({*row.resets.get(reset.train, []), moment})}
@@ -197,7 +204,10 @@ def _cells(
         try:
             _check(fleet, definition.but(cell))
         except ValidationError as error:
-            raise Problem(f"With {quoted(str(cell))}: {causes(error.errors())}.") from None
+            raise Problem(
+                f"With {to_json(cell).decode()[:300]}: {causes(error.errors()).removeprefix('the body: ')}. "
+                "Settings that belong together go into `variants`."
+            ) from None
     return cells
 
 

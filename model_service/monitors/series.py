@@ -7,6 +7,7 @@ from typing import Literal
 from infra.api.fleets import VariableKind
 from infra.api.monitors import MonitorDefinition
 from infra.errors import Problem, quoted
+from infra.fleet_data import FleetData
 from infra.messages.fleet import FleetSnapshot, Slot, variable_key
 
 Source = Literal["telemetry", "log", "code"]
@@ -69,8 +70,16 @@ def complaint(fleet: FleetSnapshot, definition: MonitorDefinition) -> str | None
                 "can use it. "
                 "If that is wrong, set its kind to numeric."
             )
+    keys = set(map(variable_key, known))
     for one in conditions:
-        if series_of(fleet, one.variable).kind != "state" and one.number is None and one.equals is not None:
+        found = find(fleet, one.variable)
+        if (
+            found
+            and found.key in keys
+            and found.kind != "state"
+            and one.number is None
+            and one.equals is not None
+        ):
             return f"The variable {quoted(one.variable)} holds numbers, so it never equals {one.equals!r}."
     return None
 
@@ -78,3 +87,12 @@ def complaint(fleet: FleetSnapshot, definition: MonitorDefinition) -> str | None
 def check(fleet: FleetSnapshot, definition: MonitorDefinition) -> None:
     if why := complaint(fleet, definition):
         raise Problem(why)
+
+
+def unseen_codes(fleet: FleetSnapshot, definition: MonitorDefinition) -> list[str]:
+    codes = [one.key for name in names_in(definition) if (one := series_of(fleet, name)).source == "code"]
+    if not codes:
+        return []
+    data = FleetData(fleet)
+    seen = {code for (code,) in data.rows(f"SELECT DISTINCT value FROM {data.rollup('logs', 'codes')}")}
+    return [code for code in codes if code not in seen]

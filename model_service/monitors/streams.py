@@ -46,6 +46,11 @@ def counts_codes(fleet: FleetSnapshot, definition: MonitorDefinition) -> bool:
     return any(series_of(fleet, name).source == "code" for name in names_in(definition))
 
 
+def reference_of(fleet: FleetSnapshot, definition: MonitorDefinition) -> int | timedelta | ReferencePeriod:
+    daily = all(series_of(fleet, name).source == "code" for name in definition.variables)
+    return definition.reference or (USUAL_DAILY_REFERENCE if daily else USUAL_REFERENCE)
+
+
 def period_of(fleet: FleetSnapshot, period: ReferencePeriod) -> tuple[int, int]:
     clock = zone(fleet.settings.timezone)
     return clock.instant(period.first), clock.instant(period.last, day_end=True) + 1
@@ -55,11 +60,7 @@ def watch(
     fleet: FleetSnapshot, definition: MonitorDefinition, streams: Sequence[Stream]
 ) -> Iterator[tuple[Stream, Course, Outliers]]:
     """Each stream as it is now, in the order given."""
-    reference = definition.reference or (
-        USUAL_DAILY_REFERENCE
-        if all(series_of(fleet, name).source == "code" for name in definition.variables)
-        else USUAL_REFERENCE
-    )
+    reference = reference_of(fleet, definition)
     courses, least_last_day = [stream.course for stream in streams], None
     if isinstance(reference, ReferencePeriod):
         begin, end = period_of(fleet, reference)

@@ -176,3 +176,14 @@ def test_a_higher_false_alarm_rate_gives_tighter_limits(noise: Floats) -> None:
 def test_too_short_a_reference_is_refused() -> None:
     with pytest.raises(ValueError, match="20 readings"):
         learn(np.zeros((19, 1)))
+
+
+def test_a_few_spikes_do_not_make_the_readings_between_them_outliers():
+    values = np.random.default_rng(3).normal(10, 1, (200, 1))
+    values[[70, 75, 90]] += 20
+    assert np.flatnonzero(departures(learn(values[:60]), values) > 1).tolist() == [70, 75, 90]
+
+
+def test_a_small_change_in_a_constant_whole_number_is_seen():
+    values = np.repeat([[5.0], [5.1]], 400, axis=0)
+    assert (departures(learn(values[:400]), values)[410:] > 1).all()

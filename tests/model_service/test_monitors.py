@@ -185,6 +185,20 @@ def test_a_logs_variable_and_a_codes_daily_count_can_be_watched(fleet):
     assert not fleet.alerts(rule="count")
 
 
+def test_a_value_at_an_events_start_does_not_hide_the_one_at_its_end(fleet):
+    fleet.upload("logs", [{"train": "7", "code": "R", "start": START, "bar_from": 9, "bar_to": 2}])
+    fleet.monitor("low").put(["bar"], method="threshold", below=5)
+    assert [one.value for one in fleet.monitor("low").outliers()] == [2]
+    fleet.monitor("typo").put(["code:r"])
+    assert "check its spelling" in fleet.monitor("typo").trains()[0].notes[-1]
+
+
+def test_decimal_readings_a_radius_apart_are_neighbours(fleet):
+    fleet.upload("telemetry", rows(bar=[8.2, 8.3, 8.5]))
+    fleet.monitor("m").put(["bar"], method="mcod", window=3, k=1, radius=0.1, normalize=False)
+    assert [one.value for one in fleet.monitor("m").outliers()] == [8.5]
+
+
 def test_outliers_are_paged_filtered_and_gone_with_their_train(fleet, http):
     fleet.upload("telemetry", rows("1", bar=[0] * 50) + rows("=2", bar=[0] * 50))
     monitor = fleet.monitor("low")

@@ -1,0 +1,1 @@
+"""Chronicles: timed patterns of events that precede a failure."""
