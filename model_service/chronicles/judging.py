@@ -133,7 +133,7 @@ def judge_together(patterns: Sequence[Pattern], history: History, *, begin: int,
 
 
 def _reach(forecasts: Forecasts) -> Integers:
-    ahead = forecasts.latest - forecasts.fired
+    ahead: Integers = forecasts.latest - forecasts.fired
     return ahead + ahead // 2
 
 
@@ -231,5 +231,5 @@ def _add_block(totals: Reals, steps: list[int], length: int) -> Reals:
     result = np.zeros(len(totals))
     for more in np.flatnonzero(shares):
         for so_far in range(len(totals)):
-            result[min(so_far + more, len(totals) - 1)] += totals[so_far] * shares[more]
+            result[min(so_far + int(more), len(totals) - 1)] += totals[so_far] * shares[more]
     return result

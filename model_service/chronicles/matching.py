@@ -64,10 +64,10 @@ class Matcher:
         each = [self.occurrences(itemset) for itemset in pattern.itemsets]
         train, time, stretch = (np.concatenate(columns) for columns in zip(*each, strict=True))
         starts = np.cumsum([0, *(len(found.time) for found in each)])
-        most = _bounds(pattern)
+        most = bounds_of(pattern)
         soonest, farthest = -most[size, :size], most[:size, size]
         between = np.minimum(most[:size, :size], farthest[:, None] - soonest[None, :])
-        rows = _latest_matches(stretch, time, starts, between)
+        rows = latest_matches(stretch, time, starts, between)
         matched = time[rows]
         return Forecasts(
             train[rows[:, -1]],
@@ -93,7 +93,7 @@ def distinct(forecasts: Forecasts, failures: Failures) -> Forecasts:
     return forecasts.take(_first_of_runs(forecasts.train + following, forecasts.fired, forecasts.latest))
 
 
-def _bounds(pattern: Pattern) -> Integers:
+def bounds_of(pattern: Pattern) -> Integers:
     """At [i, j], the most by which position j may be later than position i. The failure comes last."""
     size = len(pattern.itemsets)
     most = np.full((size + 1, size + 1), FREE, np.int64)
@@ -169,7 +169,7 @@ def _all_occur(events: Events, row: int, itemset: Integers) -> bool:
 
 
 @compiled
-def _latest_matches(stretch: Integers, time: Integers, starts: Integers, most: Integers) -> Integers:
+def latest_matches(stretch: Integers, time: Integers, starts: Integers, most: Integers) -> Integers:
     """Rows of `time`, which holds the occurrences of each position from its entry in `starts` on."""
     size = len(most)
     at = starts[1:] - 1

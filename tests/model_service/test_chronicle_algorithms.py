@@ -3,10 +3,21 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from infra.clock import DAY, HOUR
+from infra.clock import DAY, HOUR, SECOND
+from model_service.chronicles.discovery import Settings, discover
 from model_service.chronicles.history import Events, Failures, Gap, History, Pattern, Spans
 from model_service.chronicles.judging import judge, judge_together
 from model_service.chronicles.matching import distinct, forecasts
+from model_service.chronicles.miner import Budget, OverBudget
+
+MINUTE = 60 * SECOND
+DEFAULTS = Settings(14 * DAY, None, "robust", "predictive", 0.3, None, Budget(seconds=600, megabytes=1000))
+# Itemsets, and the bounds of the gap after each.
+PLANTS = {
+    "hours": (((0,), (1,), (2,)), ((2 * HOUR, 6 * HOUR), (10 * HOUR, 30 * HOUR), (2 * DAY, 4 * DAY))),
+    "minutes": (((0,), (1,), (2,)), ((2 * MINUTE, 6 * MINUTE), (10 * MINUTE, 30 * MINUTE), (DAY, 2 * DAY))),
+    "itemset": (((0, 1), (2,)), ((10 * HOUR, 30 * HOUR), (2 * DAY, 4 * DAY))),
+}
 
 
 def columns(rows, width):
@@ -98,3 +109,141 @@ def test_p_values_are_honest_when_trains_differ_and_failures_cluster(fleet_wide)
         history = history_of(events, failures, 12, 310 * DAY)
         p_values.append(judge(pattern, history, begin=0, end=310 * DAY).p_value)
     assert np.mean(np.array(p_values) <= 0.05) <= 0.07
+
+
+def fleet(
+    seed, plant=None, *, noise=0.0, decoys=False, by_day=False, trains=30, failures=80, daily=12, codes=300
+):
+    """The planted items are 0 to 2, and also occur `noise` times a day. Trains that log more fail more."""
+    rng, end = np.random.default_rng(seed), 500 * DAY
+    busy = rng.lognormal(0, 0.5, trains)
+    busy /= busy.mean()
+    rates = 1 / np.arange(1, codes + 1)
+    rates = np.append([noise] * 3, daily * rates / rates.sum())
+    counts = rng.poisson(500 * busy[:, None] * rates * rng.gamma(3, 1 / 3, (trains, len(rates))))
+    train, item = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), len(rates))
+    events = [np.column_stack([train, rng.integers(0, end, len(train)), item])]
+    for follower in (0, 0, 1):  # Bursts, and codes that set off their neighbour.
+        echo = events[0][(item % 4 == 3) & (rng.random(len(item)) < 0.5)]
+        echo[:, 1] += rng.integers(10 * MINUTE, 5 * HOUR, len(echo))
+        echo[:, 2] += follower
+        events.append(echo)
+    failing = rng.choice(trains, failures, p=busy / trains)
+    times = rng.integers(10 * DAY, end, failures)
+
+    def add(train, time, itemsets, gaps):
+        for itemset, gap in zip(itemsets[::-1], gaps[::-1], strict=True):
+            time -= rng.integers(*gap)
+            events.append(np.array([(train, time, item) for item in itemset]))
+
+    if plant:
+        itemsets, gaps = PLANTS[plant]
+        for row in np.argsort(times)[::2]:
+            add(failing[row], times[row], itemsets, gaps)
+        for _ in range(failures if decoys else 0):
+            add(rng.integers(trains), rng.integers(end), itemsets[::-1], gaps)
+            add(rng.integers(trains), rng.integers(end), itemsets, [(3 * b, 5 * b) for _, b in gaps])
+    earliest = times // DAY * DAY if by_day else times
+    latest = earliest + (DAY - 1) * by_day
+    events = np.concatenate(events)
+    events = events[(events[:, 1] >= 0) & (events[:, 1] < end)]
+    return history_of(events, np.column_stack([failing, earliest, latest, latest]), trains, end)
+
+
+def mine(history, **changes):
+    return discover(history, DEFAULTS._replace(**changes), lambda share, doing: None)
+
+
+def steps(pattern):
+    return [(gap.least, gap.most) for gap in pattern.gaps if gap.second == gap.first + 1]
+
+
+def recovered(discovery, plant):
+    """Among the first three, with gaps that hold the planted ones and are not much wider."""
+    itemsets, gaps = PLANTS[plant]
+    return any(
+        found.pattern.itemsets == itemsets
+        and all(
+            least <= low and high <= most and most - least < 4 * (high - low)
+            for (least, most), (low, high) in zip(steps(found.pattern), gaps, strict=True)
+        )
+        for found in discovery.found[:3]
+    )
+
+
+FLEETS = [
+    ("hours", {"failures": 40}),
+    ("hours", {"noise": 0.02, "decoys": True, "by_day": True}),
+    ("hours", {"noise": 0.4, "failures": 200}),
+    ("minutes", {"noise": 0.4, "decoys": True}),
+    ("itemset", {"noise": 0.4, "by_day": True}),
+]
+
+
+@pytest.mark.parametrize(("plant", "options"), FLEETS)
+def test_a_planted_chronicle_is_among_the_first_three(plant, options):
+    assert recovered(mine(fleet(0, plant, **options)), plant)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("plant", "options"), FLEETS)
+def test_a_planted_chronicle_is_found_on_nearly_every_seed(plant, options):
+    assert sum(recovered(mine(fleet(seed, plant, **options)), plant) for seed in range(1, 21)) >= 18
+
+
+@pytest.mark.parametrize(("seeds", "allowed"), [(3, 0), pytest.param(40, 2, marks=pytest.mark.slow)])
+def test_nothing_is_offered_where_nothing_is_planted(seeds, allowed):
+    assert sum(bool(mine(fleet(seed, by_day=seed % 2)).found) for seed in range(seeds)) <= allowed
+
+
+def punctual(count, stray=False):
+    """Item 0, then item 1 after 2 to 6 hours, and the failure exactly a day later."""
+    gaps = np.linspace(2 * HOUR, 6 * HOUR, count).astype(int)
+    gaps[0] = 9 * DAY if stray else gaps[0]
+    times = (20 + 3 * np.arange(count)) * DAY
+    events = [(t, times[t] - DAY - gaps[t] * (1 - item), item) for t in range(count) for item in (0, 1)]
+    return history_of(events, [(t, *[times[t]] * 3) for t in range(count)], count, 200 * DAY)
+
+
+def test_a_stray_occurrence_ruins_min_max_but_not_robust():
+    history = punctual(20, stray=True)
+    (paper,) = mine(history, selection="all", test_share=0, intervals="min_max").found
+    (robust,) = mine(history, selection="all", test_share=0).found
+    assert (steps(paper.pattern)[0][1], paper.sequences, paper.figures) == (9 * DAY, 20, None)
+    (least, most), to_failure = steps(robust.pattern)
+    assert 0 < least <= 2 * HOUR and 6 * HOUR <= most < 8 * HOUR
+    assert (to_failure, robust.sequences) == ((DAY, DAY), 19)
+
+
+def test_the_whole_stands_for_its_parts_from_fifteen_failures():
+    (found,) = mine(punctual(15)).found
+    assert (found.pattern.itemsets, found.predictive, found.figures.recall) == (((0,), (1,)), True, 1)
+
+
+@pytest.mark.parametrize("changes", [{}, {"selection": "all", "most_items": 1, "min_support": 0.4}])
+def test_nothing_after_the_cut_changes_the_intervals(changes):
+    history = fleet(1, "hours", noise=0.05, daily=3)
+    first = mine(history, **changes)
+    events = np.column_stack(history.events)
+    events[events[:, 1] >= first.cut, 1] += 5 * HOUR
+    second = mine(history_of(events, np.column_stack(history.failures), 30, 500 * DAY), **changes)
+    assert first.found
+    assert [found.pattern for found in first.found] == [found.pattern for found in second.found]
+
+
+@pytest.mark.parametrize("count", [0, 1, 6])
+def test_too_few_failures_are_said_to_be(count):
+    history = history_of([(0, 5, 0)], [(0, *[DAY + n * DAY] * 3) for n in range(count)], 1, 9 * DAY)
+    discovery = mine(history)
+    assert (discovery.too_few, discovery.found) == (True, [])
+
+
+@pytest.mark.parametrize("selection", ["predictive", "all"])
+def test_a_history_without_events_has_no_chronicles(selection):
+    history = history_of([], [(0, *[DAY + n * DAY] * 3) for n in range(20)], 1, 30 * DAY)
+    assert mine(history, selection=selection).found == []
+
+
+def test_the_budget_covers_more_than_the_miner():
+    with pytest.raises(OverBudget):
+        mine(punctual(20), budget=Budget(seconds=0, megabytes=1000))
