@@ -1,12 +1,13 @@
-"""The two announcements that concern all of the service: a fleet has changed, or is going."""
+"""The announcements that concern all of the service: a fleet has changed, or it or a type is going."""
 
 from sqlmodel import col, delete, select
 
 from infra.database import reading
 from infra.jobs.queue import NoArguments, announce
 from infra.jobs.run import Run, handles
-from infra.messages.jobs import FORGET_MODELS, RESCORE, WATCH
+from infra.messages.jobs import FORGET_MODELS, FORGET_TYPE, RECOGNISE, RESCORE, WATCH, OfFailureType
 from model_service.alerts.tables import AlertRow
+from model_service.chronicles.tables import ForecastsRow, delete_chronicles, forecasts_of
 from model_service.monitors.tables import delete_monitor, monitors_of
 from model_service.predictions.tasks import rescore
 from model_service.tables import ModelRow, ScheduleRow, delete_model
@@ -15,12 +16,26 @@ from model_service.tables import ModelRow, ScheduleRow, delete_model
 @handles(RESCORE)
 def catch_up(run: Run, _: NoArguments) -> None:
     with reading() as session:
-        watched = bool(monitors_of(session, run.fleet))
-    if watched:
-        # A job of their own, so that sensors never wait for a long scoring.
+        followers = [(WATCH, monitors_of(session, run.fleet)), (RECOGNISE, forecasts_of(session, run.fleet))]
+    for kind in (kind for kind, concerned in followers if concerned):
+        # Jobs of their own, so that they never wait for a long scoring.
         with run.holding() as (session, _job):
-            announce(session, WATCH, run.fleet)
+            announce(session, kind, run.fleet)
     rescore(run)
+
+
+@handles(FORGET_TYPE)
+def delete_failure_type(run: Run, deleted: OfFailureType) -> None:
+    with run.finish() as session:
+        for row in session.exec(
+            select(ModelRow).where(ModelRow.fleet == run.fleet, ModelRow.failure_type == deleted.failure_type)
+        ).all():
+            delete_model(session, row)
+        for schedule in session.exec(select(ScheduleRow).where(ScheduleRow.fleet == run.fleet)).all():
+            if schedule.settings["failure_type"] == deleted.failure_type:
+                session.delete(schedule)
+        if forecasts := session.get(ForecastsRow, (run.fleet, deleted.failure_type)):
+            delete_chronicles(session, forecasts)
 
 
 @handles(FORGET_MODELS)
@@ -30,5 +45,7 @@ def delete_fleet(run: Run, _: NoArguments) -> None:
             delete_model(session, row)
         for monitor in monitors_of(session, run.fleet):
             delete_monitor(session, monitor)
+        for forecasts in forecasts_of(session, run.fleet):
+            delete_chronicles(session, forecasts)
         for table in (ScheduleRow, AlertRow):
             session.exec(delete(table).where(col(table.fleet) == run.fleet))

@@ -1,8 +1,9 @@
 """A worker imports this to learn the service's jobs."""
 
 from model_service import following
+from model_service.chronicles import mining, recognising
 from model_service.models import tasks as models
 from model_service.monitors import backtest, gates
 from model_service.monitors import tasks as monitors
 
-__all__ = ["backtest", "following", "gates", "models", "monitors"]
+__all__ = ["backtest", "following", "gates", "mining", "models", "monitors", "recognising"]

@@ -75,7 +75,7 @@ class Upstream:
         outline, table = self.outline(as_of), self.cases(as_of)
         train = pc.index_in(table["train"], pa.array(panel.trains, pa.string()))
         table = table.set_column(0, "train", train).filter(train.is_valid())
-        cases = Cases(**{name: table[name].to_numpy() for name in table.column_names})
+        cases = Cases(**{name: table[name].to_numpy() for name in table.column_names if name != "time"})
         recorded = (days["events"].to_numpy() + days["readings"].to_numpy() > 0) & (
             panel.day <= (day_number(as_of) if as_of else NEVER)
         )

@@ -21,6 +21,7 @@ _CASES = pa.schema(
         "last_day": _DAY,
         "repaired": pa.bool_(),
         "repeated": pa.bool_(),
+        "time": pa.int64(),
     }
 )
 _MARKS = pa.schema(
@@ -37,7 +38,10 @@ def _table(rows: list[tuple[object, ...]], schema: pa.Schema) -> pa.Table:
 
 
 def case_table(truth: Truth) -> pa.Table:
-    """`last_day` is the last in the workshop; `repeated` means a missed or a double repair."""
+    """`last_day` is the last in the workshop; `repeated` means a missed or a double repair.
+
+    `time` is the earliest that a record of the case's day gives.
+    """
     rows: list[tuple[object, ...]] = [
         (
             case.train,
@@ -47,6 +51,7 @@ def case_table(truth: Truth) -> pa.Table:
             max(case.day, case.last_workshop_day),
             case.repaired,
             len(case.stays()) > 1,
+            min((one.time for one in case.records if one.day == case.day and one.time), default=None),
         )
         for case in truth.cases
     ]

@@ -25,6 +25,8 @@ class Record:
     doubtful: bool = False
     """Its text only comes near a keyword."""
     negated: bool = False
+    time: int | None = None
+    """In microseconds, if it has more than a date. An order's is not when the train failed."""
 
     @property
     def key(self) -> str:

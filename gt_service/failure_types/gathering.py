@@ -25,6 +25,10 @@ def number(day: str) -> str:
     return f"({day} - DATE '1970-01-01')::INT"
 
 
+def _instant(time: str) -> str:
+    return f"CASE WHEN NOT {time}_is_date THEN epoch_us({time}) END"
+
+
 def _like(cell: str, patterns: Sequence[str]) -> str:
     """`*` stands for any text; letter case does not count."""
     either = "|".join(".*".join(map(re.escape, pattern.split("*"))) for pattern in patterns)
@@ -83,11 +87,18 @@ class Gatherer:
             "coalesce(workshop_start_day, workshop_end_day)",
             "coalesce(workshop_end_day, workshop_start_day)",
         )
-        for train, day, name, text, component, start, end in self._rows(
-            "reports", "time_day", f"id, text, component, {number(first)}, {number(last)}"
+        for train, day, name, text, component, start, end, time in self._rows(
+            "reports", "time_day", f"id, text, component, {number(first)}, {number(last)}, {_instant('time')}"
         ):
             yield Record(
-                "report", train, day, name, text, component, workshop=None if start is None else (start, end)
+                "report",
+                train,
+                day,
+                name,
+                text,
+                component,
+                workshop=None if start is None else (start, end),
+                time=time,
             )
 
     def orders(self) -> Iterator[Record]:
@@ -104,8 +115,10 @@ class Gatherer:
             yield Record("order", train, day, name, text, component, types[word], (day, end), cost)
 
     def failures(self) -> Iterator[Record]:
-        for train, day, name, component in self._rows("failures", "time_day", "id, component"):
-            yield Record("failure", train, day, name, component=component)
+        for train, day, name, component, time in self._rows(
+            "failures", "time_day", f"id, component, {_instant('time')}"
+        ):
+            yield Record("failure", train, day, name, component=component, time=time)
 
     def events(self) -> Iterator[Record]:
         definition = self._definition
@@ -116,7 +129,9 @@ class Gatherer:
             f"({no_fault} OR ({_like('code', definition.codes)} AND NOT "
             f"{_like('code', definition.exclude_codes)}))"
         )
-        for train, day, code, cleared in set(self._rows("logs", "start_day", f"code, {no_fault}", wanted)):
+        rows = self._rows("logs", "start_day", f"code, {no_fault}, {_instant('start')}", wanted)
+        firsts = {row[:-1]: row[-1] for row in sorted(rows, key=lambda row: row[-1] or 0, reverse=True)}
+        for (train, day, code, cleared), time in firsts.items():
             yield Record(
                 "code",
                 train,
@@ -124,4 +139,5 @@ class Gatherer:
                 text=code,
                 type="no_fault_found" if cleared else None,
                 matched_by=f"code {code}",
+                time=time,
             )

@@ -13,8 +13,8 @@ from infra.api.truth import FailureType, FailureTypeDefinition, Preview
 from infra.database import reading, writing
 from infra.errors import Problem, quoted
 from infra.fleet_data import snapshot
-from infra.jobs.queue import enqueue
-from infra.messages.jobs import FORGET_TYPE, OfFailureType
+from infra.jobs.queue import announce, enqueue
+from infra.messages.jobs import FORGET_TYPE, RESCORE, OfFailureType
 from infra.messages.truth import TruthQuestion
 from infra.spelling import squeezed
 from infra.web.app import READ
@@ -49,6 +49,9 @@ def put_failure_type(
     snapshot(fleet)
     row = FailureTypeRow(fleet=fleet, name=type, chosen=_checked(definition, caller).model_dump(mode="json"))
     with writing() as session:
+        if session.get(FailureTypeRow, (fleet, type)):
+            # Forecasts follow the present definition.
+            announce(session, RESCORE, fleet)
         return session.merge(row).public()
 
 

@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from infra.api.base import Answer, Day, Name, Question
+from infra.api.chronicles import Forecast
 from infra.api.truth import Basis, Days, FailureTypeDefinition, Status, Words
 
 Method = Literal["auto", "boosted", "logistic", "forest"]
@@ -207,6 +208,9 @@ class Prediction(Answer):
     )
     alert: bool
     reasons: list[Reason]
+    forecasts: list[Forecast] = Field(
+        default=[], description="Of the chronicles that are on; not with `as_of`."
+    )
     in_sample: bool
     issued: datetime
     data_age_days: int | None = Field(None, description="Only without `from` and `to`.")

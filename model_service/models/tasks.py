@@ -11,7 +11,7 @@ from infra.database import now, reading, writing
 from infra.fleet_data import snapshot
 from infra.jobs.queue import announce, enqueue, state_of
 from infra.jobs.run import Run, every_tick, handles
-from infra.messages.jobs import FORGET_TYPE, RESCORE, OfFailureType
+from infra.messages.jobs import RESCORE
 from infra.threads import in_threads
 from model_service.learning.ranking import pr_auc
 from model_service.models.jobs import TRAIN, Training
@@ -126,15 +126,3 @@ def start_due_trainings() -> None:
                 schedule.last_job = enqueue(
                     session, TRAIN, Training(request=request, schedule=schedule.name), fleet=schedule.fleet
                 ).id
-
-
-@handles(FORGET_TYPE)
-def delete_failure_type(run: Run, deleted: OfFailureType) -> None:
-    with run.finish() as session:
-        for row in session.exec(
-            select(ModelRow).where(ModelRow.fleet == run.fleet, ModelRow.failure_type == deleted.failure_type)
-        ).all():
-            delete_model(session, row)
-        for schedule in session.exec(select(ScheduleRow).where(ScheduleRow.fleet == run.fleet)).all():
-            if schedule.settings["failure_type"] == deleted.failure_type:
-                session.delete(schedule)

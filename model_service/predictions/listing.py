@@ -15,6 +15,7 @@ from pydantic_core import from_json
 
 from infra import store
 from infra.clock import day_of
+from model_service.chronicles.forecast_files import sheet_in
 from model_service.features.panel import STATUSES
 from model_service.features.wording import Phrase
 from model_service.predictions.sheets import PLACES, SCHEMA, read_sheet, shard_of
@@ -34,6 +35,7 @@ class Source(NamedTuple):
     last_day: int
     superseded: tuple[str, ...] = ()
     as_of: datetime | None = None
+    forecasts_file: str | None = None
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,7 @@ def _items(source: Source, rows: pa.Table) -> list[Item]:
         zip(*(cells[f"{name}_{place}"] for name in ("reason", "figure", "contribution")), strict=True)
         for place in PLACES
     ]
+    forecasts = sheet_in(source.forecasts_file) if source.forecasts_file else None
     named = (cells[name] for name in ("train", "day", "status", "risk", "alert", "in_sample"))
     return [
         {
@@ -109,6 +112,7 @@ def _items(source: Source, rows: pa.Table) -> list[Item]:
             "reasons": [
                 _reason(phrases[at], figure, contribution) for at, figure, contribution in why if at >= 0
             ],
+            "forecasts": list(map(forecasts.item, forecasts.standing(train, day, day))) if forecasts else [],
             "in_sample": in_sample,
             "issued": moment,
         }

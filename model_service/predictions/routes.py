@@ -15,12 +15,16 @@ from infra.database import glance, reading
 from infra.errors import Problem, quoted
 from infra.fleet_data import snapshot
 from infra.web.lists import InPeriod, Paged, Paging, Period, page_of
+from model_service.chronicles.tables import forecasts_of
 from model_service.predictions.listing import History, Source, latest
 from model_service.tables import ModelRow, SupersededSheet, model_or_raise
 from model_service.truth_types import definition_of
 
 router = APIRouter(tags=["Predictions"])
-_STATE = text("SELECT id, active, last_day, CAST(sheets AS TEXT) FROM model WHERE fleet = :fleet ORDER BY id")
+_STATE = text(
+    "SELECT id, active, last_day, CAST(sheets AS TEXT), file FROM model "
+    "LEFT JOIN forecasts USING (fleet, failure_type) WHERE fleet = :fleet ORDER BY id"
+)
 _LARGEST_KEPT = 2_000_000
 _answered = LRUCache[object, bytes | memoryview](100_000_000, getsizeof=lambda body: len(body) + 5000)
 
@@ -45,7 +49,7 @@ def _sources(
                 if failure_type in (None, row.failure_type)
             ]
             rows = [row for row in rows if as_of is None or row.was_active(as_of)]
-        sources = []
+        sources, forecasts = [], {one.failure_type: one.file for one in forecasts_of(session, fleet)}
         for row in rows:
             since = select(SupersededSheet.file).where(SupersededSheet.model == row.id)
             superseded = tuple(session.exec(since.where(SupersededSheet.superseded > as_of))) if as_of else ()
@@ -61,6 +65,7 @@ def _sources(
                     row.last_day,
                     superseded,
                     as_of,
+                    None if as_of else forecasts.get(row.failure_type),
                 )
             )
     if not sources:

@@ -1,18 +1,12 @@
 """The state of a model's inputs. Comparing two tells what to score again, so no change can be missed."""
 
-import hashlib
-from collections import defaultdict
-
 import pyarrow as pa
 from pydantic import BaseModel
 
 from infra.clock import day_number
 from infra.messages.truth import NEVER
+from model_service.fingerprints import digest, train_digests
 from model_service.upstream import Upstream
-
-
-def _digest(content: object) -> str:
-    return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
 
 
 class Seen(BaseModel):
@@ -24,26 +18,17 @@ class Seen(BaseModel):
 
     @classmethod
     def of(cls, upstream: Upstream, marks: pa.Table, alerting: tuple[float | None, int]) -> "Seen":
-        fleet, inputs = upstream.fleet, defaultdict[str, list[object]](list)
-        logs = fleet.holdings["logs"]
-        for kind, held in fleet.holdings.items():
-            for train, own in held.trains.items():
-                inputs[train].append((kind, own.version, own.records))
-        for train, *mark in zip(*(column.to_pylist() for column in marks.columns), strict=True):
-            inputs[train].append(mark)
+        fleet, logs = upstream.fleet, upstream.fleet.holdings["logs"]
         last = day_number(fleet.last_day) if fleet.last_day else -1
         return cls(
-            everything=_digest(
+            everything=digest(
                 (
                     upstream.silent_is_normal,
                     upstream.silent_is_normal and logs.covered and logs.covered[0],
                     not logs.covered,
                 )
             ),
-            trains={
-                train: _digest(inputs[train])
-                for train in logs.trains.keys() | fleet.holdings["telemetry"].trains.keys()
-            },
+            trains=train_digests(fleet, marks),
             ends=(day_number(logs.covered[1]) if logs.covered else last, last),
             alerting=alerting,
         )

@@ -57,7 +57,13 @@ PREDICTION_COLUMNS: dict[str, Callable[[Prediction], object]] = {
     "failure type": lambda one: f"{one.failure_type}, {one.horizon_days} d",
     "risk": lambda one: None if one.risk is None else f"{one.risk:.1%}",
     "note": _remarks,
-    "reasons": lambda one: "\n".join(reason.text for reason in one.reasons),
+    "reasons": lambda one: "\n".join(
+        [reason.text for reason in one.reasons]
+        + [
+            f"Chronicle {due.chronicle} expects it from {due.earliest} to {due.latest}"
+            for due in one.forecasts
+        ]
+    ),
 }
 
 

@@ -5,10 +5,12 @@ from pydantic import BaseModel
 
 from infra.api import fleets, truth
 from infra.api.alerts import Alert
+from infra.api.chronicles import Forecast
 from infra.api.jobs import UNFINISHED, Job
 from infra.api.models import Model, ModelHealth, Prediction, Schedule
 from infra.api.monitors import Monitor
 from infra.api.records import RECORDS
+from railcast.client.chronicles import ChronicleClient
 from railcast.client.connection import Connection, Items, T, Upload, path_of
 from railcast.client.monitors import MonitorClient
 
@@ -173,6 +175,13 @@ class FleetClient:
     def predictions(self, *, as_of: datetime | str | None = None, **filters: Any) -> Items[Prediction]:
         """Each train's latest risk, the highest first; with `first` or `last`, every day's."""
         return self._list(Prediction, "predictions", as_of=as_of, **filters)
+
+    def chronicles(self, failure_type: str) -> ChronicleClient:
+        return ChronicleClient(self._api, self.path("failure-types", failure_type, "chronicles"))
+
+    def forecasts(self, **filters: Any) -> Items[Forecast]:
+        """Those that stand on the fleet's last day; with `first` or `last`, in that period."""
+        return self._list(Forecast, "forecasts", **filters)
 
     def monitor(self, name: str) -> MonitorClient:
         return MonitorClient(self._api, self.path("monitors", name))

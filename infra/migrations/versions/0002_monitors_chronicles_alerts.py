@@ -1,4 +1,4 @@
-"""Monitors and alerts."""
+"""Monitors, chronicles and alerts."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -27,6 +27,29 @@ def upgrade() -> None:
     )
     op.create_index("ix_alert_opened", "alert", ["fleet", "opened"], unique=False)
     op.create_index("ix_alert_rule", "alert", ["fleet", "source", "rule", "train", "end"], unique=False)
+    op.create_table(
+        "chronicle",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("fleet", sa.String(), nullable=False),
+        sa.Column("failure_type", sa.String(), nullable=False),
+        sa.Column("enabled", sa.Boolean(), nullable=False),
+        sa.Column("switched", sa.Boolean(), nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("mined_until", sa.BigInteger(), nullable=True),
+        sa.Column("described", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_chronicle_fleet"), "chronicle", ["fleet"], unique=False)
+    op.create_table(
+        "forecasts",
+        sa.Column("fleet", sa.String(), nullable=False),
+        sa.Column("failure_type", sa.String(), nullable=False),
+        sa.Column("message", sa.String(), nullable=True),
+        sa.Column("file", sa.String(), nullable=True),
+        sa.Column("seen", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("fleet", "failure_type"),
+    )
     op.create_table(
         "monitor",
         sa.Column("id", sa.Integer(), nullable=False),
