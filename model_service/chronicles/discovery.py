@@ -16,7 +16,7 @@ from model_service.chronicles.intervals import Alignment, Examples, Itemsets, mi
 from model_service.chronicles.judging import Figures, Judge, Reals
 from model_service.chronicles.matching import FREE, Matcher, items_of
 from model_service.chronicles.miner import Budget, Database, OverBudget, Patterns, closed_patterns
-from model_service.chronicles.screening import NARROWEST, Screen, Window, surprise
+from model_service.chronicles.screening import NARROWEST, Screen, Window, surprise, without_bystanders
 from model_service.chronicles.sequences import before, rows_within, sequences_of
 
 FEWEST_SEQUENCES, FEWEST_TESTED = 8, 3
@@ -24,7 +24,7 @@ MOST_LISTED, MOST_OFFERED = 1000, 10
 FEWEST_HOLDERS, LEAST_SUPPORT = 4, 0.05
 MOST_SCREENED, MOST_SEEDS = 24, 30
 SEED_ITEMS, MOST_ITEMS = 3, 5
-ITEM_COST = 5.0
+ITEM_COST = 8.0
 """The evidence that an item must add to its chronicle. One of noise gains less from gaps fitted to it."""
 LEAST_LIFT = 2.0
 FALSE_OFFERS = 0.03
@@ -176,6 +176,7 @@ class _Mining:
             self.fewest = self._sequences_in(settings.min_support)
         self._most_items = settings.most_items or MOST_ITEMS
         self._fits: dict[Itemsets, _Fit] = {}
+        self._cores: dict[Itemsets, Itemsets] = {}
 
     def all_closed(self) -> list[Pattern]:
         """The paper's method. Unless it is given, the support falls until there are a hundred patterns."""
@@ -257,7 +258,7 @@ class _Mining:
             if alignment.found and alignment.holders >= 0.75 * self.fewest:
                 items = sum(map(len, itemsets))
                 # An itemset's own rate gives no credit for its items coinciding.
-                together = 1.5 * alignment.holders * (items - len(itemsets))
+                together = 2 * alignment.holders * (items - len(itemsets))
                 fit = _Fit(
                     alignment.evidence + together - ITEM_COST * items,
                     alignment.pattern(self.fewest),
@@ -269,8 +270,13 @@ class _Mining:
 
     def _pruned(self, itemsets: Itemsets) -> Itemsets:
         """Without the items that do not earn their place."""
-        best = max([*_parts(itemsets), itemsets], key=lambda option: self._fit(option).evidence)
-        return itemsets if best == itemsets else self._pruned(best)
+        if itemsets not in self._cores:
+            best = max([*_parts(itemsets), itemsets], key=lambda option: self._fit(option).evidence)
+            if best == itemsets and (pattern := self._fit(itemsets).pattern):
+                self._watch.tick()
+                best = without_bystanders(pattern, self.examples, score=5)
+            self._cores[itemsets] = itemsets if best == itemsets else self._pruned(best)
+        return self._cores[itemsets]
 
     def _grown(self, itemsets: Itemsets, screen: Screen) -> Itemsets | None:
         """With the item, screened or not, that adds most by keeping time with one of the positions."""

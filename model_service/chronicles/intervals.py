@@ -17,8 +17,12 @@ Itemsets = tuple[tuple[int, ...], ...]
 MOST_PAIRS = 200_000
 """Of two neighbouring positions. Beyond it, an event is paired only with its nearest successors."""
 COARSE_ROUNDS, FINE_ROUNDS = 6, 8
-MISS = 0.004
+MISS = 0.003
 """How often a bound may fall short of the true one, if the gaps are spread evenly."""
+LEAST_MARGIN, MOST_MARGIN = 0.1, 0.8
+"""As shares of a gap's range. Among noise the occurrences that agree best lie closer than the true ones."""
+WORTH = 7.0
+"""An outlying gap is a stray if it widens the interval of n others by more than about WORTH / n."""
 MOST_STRAYS = 0.3
 """At each end of a gap."""
 
@@ -153,8 +157,7 @@ class Alignment:
         sequence = np.argsort(-self._odds, kind="stable")[:count]
         earliest, latest = (column[sequence] for column in self._examples.sequences[2:])
         times = np.column_stack([self._likeliest(sequence), (earliest + latest) // 2])
-        worth = float(np.clip(np.log(np.median(self._odds[sequence])), 2.5, 6))
-        kept = np.logical_and.reduce([_without_strays(gaps, worth) for gaps in np.diff(times).T])
+        kept = np.logical_and.reduce([_without_strays(gaps) for gaps in np.diff(times).T])
         if not kept.any():
             kept[:] = True
         return Pattern(self.itemsets, _widened(times[kept], (latest - earliest + 1)[kept] // 2))
@@ -221,21 +224,21 @@ def _bell(gap: Reals, belief: Reals) -> Reals:
     low, high = gap[np.searchsorted(total, (total[-1] / 4, total[-1] * 3 / 4))]
     middle = (low + high) / 2
     # The quartiles of a few gaps lie too close together.
-    spread = max((high - low) / 1.35 * (1 + 2 / max(total[-1], 2)), middle / 100, SECOND)
+    spread = max((high - low) / 1.35 * (1 + 6 / max(total[-1], 6)), middle / 100, SECOND)
     distance = np.minimum(((gap - middle) / spread) ** 2, 100)
     density: Reals = np.exp(-distance / 2) / (spread * np.sqrt(2 * np.pi))
     return density
 
 
-def _without_strays(gaps: Integers, worth: float) -> NDArray[np.bool_]:
-    """Those in the likeliest interval: a gap in it earns `worth`, less the log of the interval's width."""
+def _without_strays(gaps: Integers) -> NDArray[np.bool_]:
+    """Those in the likeliest interval: a gap in it earns `WORTH`, less the log of the interval's width."""
     ordered, count = np.sort(gaps), len(gaps)
     floor = ordered[count // 2] / 100 + SECOND
     usual = 2 * (ordered[count * 3 // 4] - ordered[count // 4]) + floor
     dropped = np.unique(np.geomspace(1, int(count * MOST_STRAYS) + 1, 60).round().astype(np.int64)) - 1
     low, high = ordered[dropped][:, None], ordered[-1 - dropped][None, :]
     inside = np.searchsorted(ordered, high, "right") - np.searchsorted(ordered, low)
-    score = inside * (worth - np.log((high - low + floor) / usual))
+    score = inside * (WORTH - np.log((high - low + floor) / usual))
     first, last = np.unravel_index(np.argmax(score), score.shape)
     return np.asarray((gaps >= low[first, 0]) & (gaps <= high[0, last]))
 
@@ -244,7 +247,7 @@ def _widened(times: Integers, slack: Integers) -> tuple[Gap, ...]:
     """`times` has a row for each occurrence. The failure, last, is within `slack` of its time."""
     count, failure = len(times), times.shape[1] - 1
     # An evenly spread gap ends beyond this share of its range with probability MISS.
-    margin = min(MISS ** (-1 / max(count - 1, 1)) - 1, 0.8)
+    margin = np.clip(MISS ** (-1 / max(count - 1, 1)) - 1, LEAST_MARGIN, MOST_MARGIN)
 
     def own(first: int, second: int) -> tuple[int, int]:
         gaps, doubt = times[:, second] - times[:, first], slack * (second == failure)

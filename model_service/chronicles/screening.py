@@ -4,14 +4,15 @@ Lags are tried in windows of doubling widths, each at overlapping offsets. A win
 sequence, and is compared with the share of all such windows that hold the item, so bursts do not mislead.
 """
 
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import rel_entr
 
 from infra.clock import SECOND, Integers
-from model_service.chronicles.history import Events
-from model_service.chronicles.intervals import Examples
+from model_service.chronicles.history import Events, Gap, Pattern
+from model_service.chronicles.intervals import Examples, Itemsets
 from model_service.chronicles.judging import Reals
 from model_service.chronicles.matching import rank
 from model_service.features.kernels import compiled
@@ -66,6 +67,34 @@ class Screen:
                 if len(windows) == most:
                     break
         return list(windows.values())
+
+
+def without_bystanders(pattern: Pattern, examples: Examples, *, score: float) -> Itemsets:
+    """Less the positions that would fit the rest by luck, as a burst of a common code does.
+
+    Such events keep time with each other, so none of them looks like noise until all are taken together.
+    """
+    size, held, best = len(pattern.itemsets), len(examples.holding(pattern)), pattern.itemsets
+    for count in range(1, size):
+        for group in combinations(range(size), count):
+            rest = _only(pattern, tuple(position for position in range(size) if position not in group))
+            holders = examples.holding(rest)
+            width = min(g.most - g.least for g in pattern.gaps if (g.first in group) != (g.second in group))
+            train, fired, *_ = examples.matcher.forecasts(_only(pattern, group))
+            fresh = np.diff(train, prepend=-1) != 0
+            covered = np.where(fresh, width, np.minimum(np.diff(fired, prepend=0), width))
+            trains = examples.sequences.train[holders]
+            shares = np.bincount(train, covered, trains.max() + 1)[trains] / examples.served[holders]
+            chance = np.clip(shares, 1e-9, 1 - 1e-9).mean(keepdims=True)
+            if (found := surprise(np.array([held]), len(holders), chance)[0]) < score:
+                score, best = found, rest.itemsets
+    return best
+
+
+def _only(pattern: Pattern, positions: tuple[int, ...]) -> Pattern:
+    new = {old: at for at, old in enumerate((*positions, len(pattern.itemsets)))}
+    gaps = (Gap(new[i], new[j], least, most) for i, j, least, most in pattern.gaps if i in new and j in new)
+    return Pattern(tuple(pattern.itemsets[position] for position in positions), tuple(gaps))
 
 
 def surprise(count: Integers, tried: int, chance: Reals) -> Reals:
