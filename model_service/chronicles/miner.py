@@ -8,7 +8,7 @@ the number of sequences that contain it, and it is closed if no larger pattern h
 [((1,), (2,)), ((3,),)]
 
 The number of patterns can grow exponentially as the support falls, most of all on long sequences of few
-items. That is why every search has a budget.
+items, and a pattern of n items costs at least n squared. That is why every search has a budget.
 """
 
 from __future__ import annotations
@@ -97,7 +97,8 @@ def closed_patterns(
 
     With `most_items`, only patterns up to that size are compared: the result is the closed patterns that are
     smaller, and every frequent pattern of just that size. `tick` is called many times a second, and may raise
-    to cancel. Raises `OverBudget` rather than return part of the result.
+    to cancel. Raises `OverBudget` rather than return part of the result. The first call after an
+    installation compiles the kernels, which takes some seconds of its budget.
     """
     if min_support < 1:
         raise ValueError(f"min_support must be at least 1, not {min_support}")

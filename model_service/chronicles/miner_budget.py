@@ -1,7 +1,7 @@
 """The time and memory that one search may use."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -50,16 +50,23 @@ class Meter:
 
     def zeros(self, length: int, dtype: DTypeLike) -> NDArray[Any]:
         self.reserve(int(length) * np.dtype(dtype).itemsize)
-        return np.zeros(length, dtype)
+        array = np.empty(length, dtype)
+        # Written now, in steps: the first touch of many pages would otherwise stall one call of a kernel.
+        for part in self._parts(length):
+            array[part] = 0
+        return array
 
     def grown(self, array: NDArray[Any], length: int) -> NDArray[Any]:
         """The array, or a copy of at least `length`. The caller must then let go of the original."""
         if length <= len(array):
             return array
         larger = self.zeros(max(length, int(min(2 * length, self._free / array.itemsize))), array.dtype)
-        for begin in range(0, len(array), COPY_STEP):
-            self.check()
-            end = min(begin + COPY_STEP, len(array))
-            larger[begin:end] = array[begin:end]
+        for part in self._parts(len(array)):
+            larger[part] = array[part]
         self._free += array.nbytes
         return larger
+
+    def _parts(self, length: int) -> Iterator[slice]:
+        for begin in range(0, length, COPY_STEP):
+            self.check()
+            yield slice(begin, min(begin + COPY_STEP, length))

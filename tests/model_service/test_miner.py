@@ -199,8 +199,10 @@ def test_over_budget_survives_the_trip_from_a_worker() -> None:
     assert str(error) == "the search ran out of time after 1,200 patterns"
 
 
-def test_tick_can_cancel() -> None:
-    ticks = iter(range(150))
+def test_tick_can_cancel(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(miner, "WORK", 1000)
+    # More ticks than the setting up takes, so that it is the search itself that is cancelled.
+    ticks = iter(range(200))
 
     def tick() -> None:
         if next(ticks, None) is None:
