@@ -203,16 +203,16 @@ class _Mining:
         self._watch.step(0.1, "Screening codes")
         screen = Screen(self._past.events, self.examples)
         seeds = self._seeds(screen.before_failures(fewest=self.fewest, score=3, most=MOST_SCREENED))
-        reached: dict[Itemsets, None] = {}
+        judge = Judge(self._past, begin=-FREE, end=FREE)
+        reached: dict[Itemsets, _Candidate | None] = {}
         for done, seed in enumerate(seeds):
-            self._watch.step(0.3 + 0.4 * done / len(seeds), "Fitting gaps")
+            self._watch.step(0.3 + 0.5 * done / len(seeds), "Fitting gaps")
             itemsets: Itemsets | None = self._pruned(seed)
             while itemsets and itemsets not in reached and self._fit(itemsets).pattern:
-                reached[itemsets] = None
-                itemsets = self._grown(itemsets, screen)
-        self._watch.step(0.7, "Matching against healthy periods")
-        judge = Judge(self._past, begin=-FREE, end=FREE)
-        candidates = [candidate for itemsets in reached if (candidate := self._candidate(itemsets, judge))]
+                candidate = reached[itemsets] = self._candidate(itemsets, judge)
+                # Codes that set each other off would grow on and on, though they say nothing of failures.
+                itemsets = self._grown(itemsets, screen) if candidate or len(itemsets) < SEED_ITEMS else None
+        candidates = [candidate for candidate in reached.values() if candidate]
         return [candidate.pattern for candidate in _without_copies(candidates)][:MOST_OFFERED]
 
     def _sequences_in(self, share: float) -> int:

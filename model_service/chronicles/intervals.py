@@ -14,14 +14,14 @@ from model_service.chronicles.sequences import Sequences, in_service, ranges, ro
 
 Itemsets = tuple[tuple[int, ...], ...]
 
-MOST_PAIRS = 200_000
-"""Of two neighbouring positions. Beyond it, an event is paired only with its nearest successors."""
+MOST_PAIRS = 200
+"""Of two neighbouring positions, in the mean sequence. Beyond it, an event meets only the nearest."""
 COARSE_ROUNDS, FINE_ROUNDS = 6, 8
 MISS = 0.003
 """How often a bound may fall short of the true one, if the gaps are spread evenly."""
-LEAST_MARGIN, MOST_MARGIN = 0.1, 0.8
+LEAST_MARGIN, MOST_MARGIN = 0.15, 0.8
 """As shares of a gap's range. Among noise the occurrences that agree best lie closer than the true ones."""
-WORTH = 7.0
+WORTH = 9.0
 """An outlying gap is a stray if it widens the interval of n others by more than about WORTH / n."""
 MOST_STRAYS = 0.3
 """At each end of a gap."""
@@ -138,11 +138,12 @@ class Alignment:
         return self._share * self._examples.count
 
     def anchors(self, position: int) -> tuple[Integers, Integers]:
-        """The sequence and time of the spots that carry nine tenths of the belief."""
+        """The sequence and time of the spots that carry nine tenths of the belief, or of the likeliest."""
         link, spots = self._links[position], self._spots[position]
         belief = np.bincount(link.source, self._belief[position], link.sources)
         order = np.argsort(-belief, kind="stable")
-        rows = np.sort(order[: np.searchsorted(np.cumsum(belief[order]), 0.9 * belief.sum()) + 1])
+        count = int(np.searchsorted(np.cumsum(belief[order]), 0.9 * belief.sum())) + 1
+        rows = np.sort(order[: min(count, 3 * self._examples.count)])
         return spots.sequence[rows], spots.time[rows]
 
     def leads(self) -> Reals:
@@ -165,8 +166,8 @@ class Alignment:
     def _link(self, one: Spots, other: Spots) -> _Link:
         first = np.searchsorted(other.key, one.key, "right")
         end = np.searchsorted(other.sequence, one.sequence, "right")
-        if (end - first).sum() > MOST_PAIRS:
-            end = np.minimum(end, first + max(MOST_PAIRS // len(first), 2))
+        if (end - first).sum() > (most := MOST_PAIRS * self._examples.count):
+            end = np.minimum(end, first + max(most // len(first), 2))
         target, source = ranges(first, end)
         return _sorted_link(one, source, target, other.time)
 
@@ -199,15 +200,18 @@ class Alignment:
         for link, arriving, spots in zip(
             self._links[::-1], self._arriving[::-1], self._spots[::-1], strict=True
         ):
-            order = np.lexsort((arriving, link.target))
-            chosen = link.source[order[np.searchsorted(link.target[order], chosen, "right") - 1]]
+            greatest, source = np.zeros(link.targets), np.zeros(link.targets, np.int64)
+            np.maximum.at(greatest, link.target, arriving)
+            best = arriving == greatest[link.target]
+            np.maximum.at(source, link.target[best], link.source[best])
+            chosen = source[chosen]
             times.append(spots.time[chosen])
         return np.column_stack(times[::-1])
 
 
 def _sorted_link(spots: Spots, source: Integers, target: Integers, later: Integers) -> _Link:
     gap = later[target] - spots.time[source]
-    order = np.argsort(gap, kind="stable")
+    order = np.argsort(gap)
     source, target = source[order], target[order]
     rate = spots.rate[spots.sequence[source]]
     return _Link(source, target, gap[order].astype(np.float64), rate, len(spots.time), len(later))
