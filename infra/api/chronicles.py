@@ -1,6 +1,8 @@
 """Chronicles: timed patterns of events before a failure, and the forecasts that they give."""
 
+import math
 from datetime import date, datetime
+from itertools import product
 from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
@@ -93,7 +95,20 @@ class WrittenChronicle(Question):
             raise ValueError(f"add a constraint from {missing[0]} to {missing[0] + 1}")
         if not all(one.max_hours for one in [*self.constraints, self.time_to_failure]):
             raise ValueError("max_hours must be above 0; simultaneous events belong in one inner list")
+        if self._contradicts_itself():
+            raise ValueError("the intervals contradict each other, so no history could match them")
         return self
+
+    def _contradicts_itself(self) -> bool:
+        """As a graph of greatest distances, it would have a cycle of negative length."""
+        size = len(self.events) + 1
+        most = dict.fromkeys(product(range(size), repeat=2), math.inf)
+        spans: list[tuple[int, int, Interval]] = [(one.first, one.second, one) for one in self.constraints]
+        for first, second, one in [*spans, (size - 2, size - 1, self.time_to_failure)]:
+            most[first, second], most[second, first] = one.max_hours, -one.min_hours
+        for via, first, second in product(range(size), repeat=3):
+            most[first, second] = min(most[first, second], most[first, via] + most[via, second])
+        return any(most[at, at] < -1e-9 for at in range(size))
 
 
 class ChronicleEvaluation(Answer):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from infra.clock import SECOND, Integers, day_number, zone
 from infra.fleet_data import FleetData
+from infra.messages.truth import TruthOutline
 from model_service.chronicles import sensors
 from model_service.chronicles.history import Events, Failures, History, Spans
 from model_service.features.kernels import compiled
@@ -83,6 +84,10 @@ class Records:
         return until
 
     @cached_property
+    def outline(self) -> TruthOutline:
+        return self._truth.outline()
+
+    @cached_property
     def codes(self) -> list[str]:
         listed = f"SELECT DISTINCT value FROM {self.data.rollup('logs', 'codes')} ORDER BY value"
         return [code for (code,) in self.data.rows(listed)]
@@ -118,7 +123,7 @@ class Records:
         return Events(train[kept], time[kept], item[kept])
 
     def history(self, items: Sequence[str], chatter_minutes: float) -> History:
-        outline, status = self._truth.outline(), self._days["status"]
+        outline, status = self.outline, self._days["status"]
         first, last = map(day_number, outline.covered) if outline.covered else (0, -1)
         known = (self._day >= first) & (self._day <= last) & pc.not_equal(status, "not_in_service").to_numpy()
         if outline.covered_per_train and not self._truth.silent_is_normal:

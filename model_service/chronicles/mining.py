@@ -51,6 +51,7 @@ def mine(run: Run, mining: Mining) -> None:
         ChronicleRow(
             fleet=run.fleet,
             failure_type=mining.failure_type,
+            definition=records.outline.definition.model_dump(mode="json"),
             enabled=found.predictive,
             rank=rank,
             mined_until=discovery.cut,
@@ -87,7 +88,8 @@ def mine(run: Run, mining: Mining) -> None:
     )
     definition_of(run.fleet, mining.failure_type)
     with run.finish(result) as session:
-        _replace_mined(session, chronicles_of(session, run.fleet, mining.failure_type), rows)
+        if dropped := _replace_mined(session, chronicles_of(session, run.fleet, mining.failure_type), rows):
+            result.message += f" Of those mined before, {dropped} did not come out again, and were removed."
         forecasts_row(session, run.fleet, mining.failure_type).message = result.message
         announce(session, RECOGNISE, run.fleet)
 
@@ -143,8 +145,8 @@ def _message(discovery: Discovery, together: ChronicleEvaluation | None, failure
     )
 
 
-def _replace_mined(session: Session, stored: list[ChronicleRow], rows: list[ChronicleRow]) -> None:
-    """One with the same events keeps its id, and the switch that a person set."""
+def _replace_mined(session: Session, stored: list[ChronicleRow], rows: list[ChronicleRow]) -> int:
+    """One with the same events keeps its id, and the switch that a person set. Says how many are gone."""
     former = {str(row.described["events"]): row for row in stored if row.mined_until is not None}
     for row in rows:
         if same := former.pop(str(row.described["events"]), None):
@@ -153,6 +155,7 @@ def _replace_mined(session: Session, stored: list[ChronicleRow], rows: list[Chro
         session.merge(row)
     for row in former.values():
         session.delete(row)
+    return len(former)
 
 
 def _tested(
@@ -173,6 +176,10 @@ def write(run: Run, writing: Writing) -> None:
         for one in items
         if records.codes and one not in known and not sensors.known_bin(records.data, one)
     ]:
+        if unknown[0].startswith("daily "):
+            raise Problem(
+                f"{quoted(unknown[0])} names no variable of the fleet, or is not like 'daily bar < 8.5'."
+            )
         raise Problem(
             f"No train has logged the code {quoted(unknown[0])}. Check its spelling, or add it to the "
             "code list "
@@ -184,6 +191,7 @@ def write(run: Run, writing: Writing) -> None:
     row = ChronicleRow(
         fleet=run.fleet,
         failure_type=writing.failure_type,
+        definition=records.outline.definition.model_dump(mode="json"),
         enabled=written.enabled,
         rank=2**20,
         described=described(

@@ -12,7 +12,7 @@ from sqlmodel import Session
 
 from infra import store
 from infra.api.chronicles import Chronicle
-from infra.clock import day_number, utc, zone
+from infra.clock import SECOND, day_number, utc, zone
 from infra.database import reading
 from infra.errors import Problem
 from infra.fleet_data import snapshot
@@ -97,6 +97,10 @@ def _catch_up(fleet: FleetSnapshot, row: ForecastsRow, enabled: list[ChronicleRo
         by_day=dated_by_day(cases),
         chronicles={one.id: Told(mined_until=one.mined_until, **one.described) for one in enabled},
     )
+    definition = truth.outline().definition.model_dump(mode="json")
+    for one in enabled:
+        if one.definition != definition:
+            about.chronicles[one.id].precision = None
     seen = _Seen(
         everything=digest((about, chronicles, fleet.settings, fleet.silent_is_normal)),
         trains=train_digests(fleet, cases),
@@ -173,6 +177,8 @@ def _episodes(sheet: Sheet, train: str, today: int) -> Iterator[Episode]:
     for at, row in zip(own.tolist(), sheet.rows.take(own).to_pylist(), strict=True):
         failed = 0 <= row["failed"] <= row["latest"]
         opened, end = row["fired"], row["failed"] if failed else row["latest"]
+        if sheet.about.by_day and not failed:
+            end = clock.instant(clock.time(end).date(), day_end=True) // SECOND * SECOND
         start = row["matched"][0]
         if groups and start <= groups[-1][2]:
             first, opened, before, *_ = groups.pop()

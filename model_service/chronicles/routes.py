@@ -42,10 +42,16 @@ def mine_chronicles(fleet: Name, type: Name, request: Annotated[MiningRequest | 
 @router.get(_OF_TYPE, **page_of(Chronicle, ChroniclePage))
 def list_chronicles(fleet: Name, type: Name, page: Paged) -> Response:
     """The mined ones, best first, and then the written ones."""
-    definition_of(fleet, type)
+    definition = definition_of(fleet, type).model_dump(mode="json")
     with reading() as session:
         rows, state = chronicles_of(session, fleet, type), session.get(ForecastsRow, (fleet, type))
     notes = [state.message if state and state.message else "This failure type has not been mined yet."]
+    if outdated := [str(row.id) for row in rows if row.definition != definition]:
+        notes.append(
+            "The failure type has been redefined, so the figures of chronicles "
+            f"{', '.join(outdated[:10])} are "
+            "of other failures. Mine or write them again."
+        )
     return page.of_slices(
         len(rows), lambda start, stop: [row.public() for row in rows[start:stop]], Chronicle, notes=notes
     )
@@ -107,7 +113,8 @@ def list_forecasts(
     first, last = period.bounds
     if failure_type:
         definition_of(fleet, failure_type)
-    if (today := snapshot(fleet).last_day) and not (period.first or period.last):
+    now = not (period.first or period.last)
+    if (today := snapshot(fleet).last_day) and now:
         first = last = today
     with reading() as session:
         sheets = [
@@ -120,6 +127,7 @@ def list_forecasts(
         for number, sheet in enumerate(sheets)
         for rows in [sheet.standing(train, day_number(first), day_number(last))]
         for at, fired in zip(rows.tolist(), sheet.rows["fired"].take(rows).to_pylist(), strict=True)
+        if not (now and sheet.rows["failed"][at].as_py() >= 0)
     )
     return page.of_slices(
         len(found),

@@ -21,6 +21,8 @@ class ChronicleRow(SQLModel, table=True):
     """By a person, whose choice then outlasts a new mining."""
     rank: int = 0
     mined_until: int | None = Field(default=None, sa_type=BigInteger)
+    definition: dict[str, Any] = Field(sa_type=JSON)
+    """The failure type's, on which its figures rest."""
     described: dict[str, Any] = Field(sa_type=JSON)
 
     def public(self) -> Chronicle:

@@ -1,6 +1,7 @@
 """Commands for chronicles and their forecasts."""
 
 import re
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 import typer
@@ -27,7 +28,16 @@ app = typer.Typer()
 chronicles = typer.Typer(help="Find the event patterns that precede a failure.", no_args_is_help=True)
 app.add_typer(chronicles, name="chronicles")
 
-CHRONICLE_COLUMNS = ["id", "text", "support", "precision", "lift", "predictive", "enabled"]
+CHRONICLE_COLUMNS: dict[str, Callable[[Chronicle], object]] = {
+    "id": lambda one: one.id,
+    "text": lambda one: one.text,
+    "support": lambda one: one.support,
+    "precision": lambda one: one.precision,
+    "lift": lambda one: one.lift,
+    "inside the interval": lambda one: one.evaluation and one.evaluation.share_inside,
+    "predictive": lambda one: one.predictive,
+    "on": lambda one: one.enabled,
+}
 _HOURS = {"m": 1 / 60, "h": 1, "d": 24}
 
 
@@ -167,7 +177,7 @@ def forecasts(
         client,
         Forecast,
         client.fleet(fleet).path("forecasts"),
-        ["train", "failure_type", "issued", "earliest", "latest", "precision", "failed", "text"],
+        ["train", "failure_type", "chronicle", "earliest", "latest", "precision", "failed", "text"],
         as_json=as_json,
         as_csv=as_csv,
         limit=limit,

@@ -124,6 +124,10 @@ def test_where_failures_have_only_a_day_so_has_a_forecast(fleet):
     fleet.settle()
     assert (written.time_to_failure.min_hours, written.time_to_failure.max_hours) == (48, 72)
     [forecast] = fleet.forecasts(first="2024-01-01")
+    fleet.put_failure_type("any", merge_days=3)
+    fleet.settle()
+    assert "redefined" in fleet.chronicles("any").all().about["notes"][-1]
+    assert fleet.forecasts(first="2024-01-01")[0].precision is None
     assert (forecast.earliest, forecast.latest, forecast.failed) == (
         "2024-01-13",
         "2024-01-14",
@@ -154,6 +158,10 @@ def test_a_sensors_low_bin_becomes_an_event(new_fleet):
     ("changes", "names"),
     [
         ({"events": [["A"], ["typo"]]}, "logged the code 'typo'"),
+        (
+            {"constraints": [*A_THEN_B["constraints"], {"from": 0, "to": 2, "min_hours": 1, "max_hours": 3}]},
+            "contradict",
+        ),
         ({"constraints": []}, "from 0 to 1"),
         ({"time_to_failure": {"min_hours": 3, "max_hours": 2}}, "above max_hours"),
     ],

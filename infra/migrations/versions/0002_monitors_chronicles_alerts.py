@@ -36,6 +36,7 @@ def upgrade() -> None:
         sa.Column("switched", sa.Boolean(), nullable=False),
         sa.Column("rank", sa.Integer(), nullable=False),
         sa.Column("mined_until", sa.BigInteger(), nullable=True),
+        sa.Column("definition", sa.JSON(), nullable=False),
         sa.Column("described", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
