@@ -31,4 +31,4 @@ lint: install
 
 lock: install
 	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate --output-file requirements.lock
+	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --extra studies --universal --python-version 3.11 --no-header --no-annotate --output-file requirements.lock

@@ -42,6 +42,15 @@ class Upstream:
     def as_it_is(cls, fleet: FleetSnapshot, failure_type: str) -> "Upstream":
         return cls(fleet, failure_type, TruthQuestion(), fleet.silent_is_normal)
 
+    @classmethod
+    def pinned(
+        cls, fleet: FleetSnapshot, failure_type: str, as_of: date | None = None
+    ) -> tuple["Upstream", TruthOutline]:
+        """With the definition as it is now, whatever happens to it during a long job."""
+        outline = cls.as_it_is(fleet, failure_type).outline(as_of)
+        question = TruthQuestion(definition=outline.definition, basis=outline.basis)
+        return cls(fleet, failure_type, question, fleet.silent_is_normal), outline
+
     def _truth(self, what: str, as_of: date | None = None) -> httpx.Response:
         path = f"/fleets/{quote(self.fleet.name)}/failure-types/{quote(self.failure_type)}/{what}"
         return ask("gt", path, body=self.question.model_copy(update={"as_of": as_of}).model_dump(mode="json"))
@@ -75,7 +84,13 @@ class Upstream:
         outline, table = self.outline(as_of), self.cases(as_of)
         train = pc.index_in(table["train"], pa.array(panel.trains, pa.string()))
         table = table.set_column(0, "train", train).filter(train.is_valid())
-        cases = Cases(**{name: table[name].to_numpy() for name in table.column_names if name != "time"})
+        cases = Cases(
+            **{
+                name: table[name].to_numpy()
+                for name in table.column_names
+                if name not in ("time", "components")
+            }
+        )
         recorded = (days["events"].to_numpy() + days["readings"].to_numpy() > 0) & (
             panel.day <= (day_number(as_of) if as_of else NEVER)
         )

@@ -22,6 +22,7 @@ _CASES = pa.schema(
         "repaired": pa.bool_(),
         "repeated": pa.bool_(),
         "time": pa.int64(),
+        "components": pa.list_(pa.string()),
     }
 )
 _MARKS = pa.schema(
@@ -52,6 +53,7 @@ def case_table(truth: Truth) -> pa.Table:
             case.repaired,
             len(case.stays()) > 1,
             min((one.time for one in case.records if one.day == case.day and one.time), default=None),
+            sorted(case.components),
         )
         for case in truth.cases
     ]

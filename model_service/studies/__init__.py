@@ -1,0 +1,1 @@
+"""The papers' experiments, as jobs whose cells spread over the workers."""
