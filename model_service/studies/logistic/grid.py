@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from infra.clock import HOUR, Integers, day_number, day_of, zone
 from infra.errors import Problem
+from infra.fleet_data import FleetData
 from model_service.studies.logistic.folds import in_natural_order
 from model_service.studies.logistic.state import Flags
 from model_service.upstream import Upstream
@@ -15,12 +16,37 @@ from model_service.upstream import Upstream
 MOST_TRAIN_HOURS = 50_000_000
 
 
+def _days(upstream: Upstream) -> pa.Table:
+    """Each train's days with their status.
+
+    The ground truth's days begin with a train's first record. Where silence is normal, the covered days in
+    service before that are healthy ones, and to drop them would inflate the rate of false positives.
+    """
+    days, logs = upstream.days().select(["train", "day", "status"]), upstream.fleet.holdings["logs"].covered
+    if not (upstream.silent_is_normal and logs):
+        return days
+    data = FleetData(upstream.fleet)
+    data.cursor.register("days", days)
+    out_of_service = (
+        f"""ANTI JOIN {data.records("trains")} AS listed ON listed.train = silent.train
+            AND (day < in_service_from_day OR day > in_service_to_day)"""
+        if data.has("trains")
+        else ""
+    )
+    return data.table(
+        f"""WITH firsts AS (SELECT train, least(min(day), $2 + 1) AS first FROM days GROUP BY train),
+            silent AS (SELECT train, $1 + unnest(range(first - $1))::INT AS day FROM firsts)
+        FROM days UNION ALL SELECT train, day, 'ok' FROM silent {out_of_service}""",
+        *logs,
+    )
+
+
 class Grid:
     """Over the days that both the records and the ground truth cover. Hours count from its first midnight."""
 
     def __init__(self, upstream: Upstream, cases: pa.Table) -> None:
         self.outline = outline = upstream.outline()
-        days = upstream.days()
+        days = _days(upstream)
         status = days["status"]
         recorded = pc.is_in(status, pa.array(["ok", "in_workshop"])).to_numpy()
         if not recorded.any():
