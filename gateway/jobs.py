@@ -23,7 +23,7 @@ router = APIRouter(tags=["Jobs"])
 
 def _job_or_raise(session: Session, job: int, caller: Caller, *, lock: bool = False) -> JobRow:
     row = session.get(JobRow, job, with_for_update=lock)
-    if row is None or not caller.reaches(fleet=row.fleet, classifier=row.classifier):
+    if row is None or row.parent or not caller.reaches(fleet=row.fleet, classifier=row.classifier):
         raise Problem(f"There is no job {job}. GET /v1/jobs lists them.", 404)
     return row
 
@@ -37,7 +37,7 @@ def list_jobs(
     state: Annotated[list[JobState] | None, Query(description="Repeat it for several states.")] = None,
 ) -> Response:
     """Newest first. Once a fleet has none queued or running, all that follows from its data is up to date."""
-    query = select(JobRow).order_by(col(JobRow.id).desc())
+    query = select(JobRow).where(col(JobRow.parent).is_(None)).order_by(col(JobRow.id).desc())
     if caller.fleets is not None:
         reached = col(JobRow.fleet).in_(caller.fleets), col(JobRow.classifier).in_(caller.classifiers or [])
         query = query.where(or_(*reached))

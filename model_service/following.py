@@ -10,6 +10,7 @@ from model_service.alerts.tables import AlertRow
 from model_service.chronicles.tables import ForecastsRow, delete_chronicles, forecasts_of
 from model_service.monitors.tables import delete_monitor, monitors_of
 from model_service.predictions.tasks import rescore
+from model_service.studies.tables import delete_study, studies_of
 from model_service.tables import ModelRow, ScheduleRow, delete_model
 
 
@@ -34,6 +35,9 @@ def delete_failure_type(run: Run, deleted: OfFailureType) -> None:
         for schedule in session.exec(select(ScheduleRow).where(ScheduleRow.fleet == run.fleet)).all():
             if schedule.settings["failure_type"] == deleted.failure_type:
                 session.delete(schedule)
+        for study in studies_of(session, run.fleet):
+            if study.failure_type == deleted.failure_type:
+                delete_study(session, study)
         if forecasts := session.get(ForecastsRow, (run.fleet, deleted.failure_type)):
             delete_chronicles(session, forecasts)
 
@@ -47,5 +51,7 @@ def delete_fleet(run: Run, _: NoArguments) -> None:
             delete_monitor(session, monitor)
         for forecasts in forecasts_of(session, run.fleet):
             delete_chronicles(session, forecasts)
+        for study in studies_of(session, run.fleet):
+            delete_study(session, study)
         for table in (ScheduleRow, AlertRow):
             session.exec(delete(table).where(col(table.fleet) == run.fleet))

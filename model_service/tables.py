@@ -91,15 +91,21 @@ def model_or_raise(session: Session, fleet: str, model: int) -> ModelRow:
     return row
 
 
+def predictor_or_raise(session: Session, fleet: str, model: int) -> ModelRow:
+    if (row := model_or_raise(session, fleet, model)).task != "failure":
+        raise Problem(f"Model {model} gives layover advice, not daily risks or alerts.", 409)
+    return row
+
+
 def rivals(session: Session, fleet: str, failure_type: str, task: str, horizon_days: int) -> list[ModelRow]:
     """The models of which one is active, the oldest first."""
     same = (
         ModelRow.fleet == fleet,
         ModelRow.failure_type == failure_type,
         ModelRow.task == task,
-        ModelRow.horizon_days == horizon_days,
     )
-    return list(session.exec(select(ModelRow).where(*same).order_by(col(ModelRow.id))))
+    rows = session.exec(select(ModelRow).where(*same).order_by(col(ModelRow.id)))
+    return [row for row in rows if task == "layover" or row.horizon_days == horizon_days]
 
 
 def activate(session: Session, model: ModelRow) -> None:

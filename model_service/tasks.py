@@ -5,5 +5,6 @@ from model_service.chronicles import mining, recognising
 from model_service.models import tasks as models
 from model_service.monitors import backtest, gates
 from model_service.monitors import tasks as monitors
+from model_service.studies import tasks as studies
 
-__all__ = ["backtest", "following", "gates", "mining", "models", "monitors", "recognising"]
+__all__ = ["backtest", "following", "gates", "mining", "models", "monitors", "recognising", "studies"]

@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from infra.api.models import DataSnapshot, Recipe
-from infra.clock import day_number
+from infra.clock import day_number, day_of
 from infra.messages.fleet import FleetSnapshot
 from infra.messages.truth import NEVER, DaysQuestion, TruthOutline, TruthQuestion
 from infra.web.arrow import arrow_table
 from infra.web.peers import ask
-from model_service.features.panel import Panel
+from model_service.features.panel import Panel, Rows
+from model_service.layover.calls import PastCall
 from model_service.learning.labels import Cases, Labels, label
 
 
@@ -60,6 +61,26 @@ class Upstream:
 
     def cases(self, as_of: date | None = None) -> pa.Table:
         return arrow_table(self._truth("cases", as_of))
+
+    def calls(self, as_of: date | None = None) -> list[PastCall]:
+        return [PastCall(**row) for row in arrow_table(self._truth("calls", as_of)).to_pylist()]
+
+    def data_snapshot(self, outline: TruthOutline, days: Rows, *, trains: int) -> DataSnapshot:
+        """Of a model that learned from these days."""
+        return DataSnapshot(
+            first_day=day_of(days.min()) if len(days) else None,
+            last_day=day_of(days.max()) if len(days) else None,
+            trains=trains,
+            records={
+                kind: sum(one.records for one in held.trains.values())
+                for kind, held in self.fleet.holdings.items()
+                if held.trains
+            },
+            fleet_version=self.fleet.version,
+            definition=outline.definition,
+            basis=outline.basis,
+            silent_days="normal" if self.silent_is_normal else "missing",
+        )
 
     def marks(self) -> pa.Table:
         return arrow_table(self._truth("marks"))

@@ -4,6 +4,7 @@ and each train's dated marks for features.
 
 import pyarrow as pa
 
+from gt_service.cases.case import Case
 from gt_service.cases.truth import Truth
 from gt_service.failure_types.gathering import number
 from infra.fleet_data import FleetData
@@ -25,6 +26,18 @@ _CASES = pa.schema(
         "components": pa.list_(pa.string()),
     }
 )
+_CALLS = pa.schema(
+    {
+        "case": pa.string(),
+        "train": pa.string(),
+        "day": _DAY,
+        "time": pa.int64(),
+        "text": pa.string(),
+        "no_fault": pa.bool_(),
+        "known_from": _DAY,
+        "finding": pa.string(),
+    }
+)
 _MARKS = pa.schema(
     {"train": pa.string(), "mark": pa.string(), "day": _DAY, "known_from": _DAY, "known_until": _DAY}
 )
@@ -36,6 +49,41 @@ def _table(rows: list[tuple[object, ...]], schema: pa.Schema) -> pa.Table:
         if rows
         else schema.empty_table()
     )
+
+
+def _time(case: Case) -> int | None:
+    return min((one.time for one in case.records if one.day == case.day and one.time), default=None)
+
+
+def call_table(truth: Truth) -> pa.Table:
+    """The settled failures and layovers, each with its first report's text."""
+    rows: list[tuple[object, ...]] = []
+    for case in truth.cases:
+        if case.pending or case.kind not in ("failure", "unnecessary_layover"):
+            continue
+        # A report typed on a later day may already tell what the workshop found.
+        reports = [one for one in case.records if one.source == "report" and one.day == case.day]
+        if not reports and any(one.source == "report" for one in case.records):
+            continue
+        first = min(reports, key=lambda one: (one.time or 0, one.key), default=None)
+        no_fault = case.kind == "unnecessary_layover"
+        # Until its time for a repair has run out, a layover may still turn out a failure.
+        wait = truth.outline.definition.repeat_days if no_fault and case.visits else 0
+        known_from = max(case.beliefs[-1].known_from, case.last_workshop_day + wait)
+        findings = dict.fromkeys(one.text for one in case.records if one.source == "order" and one.text)
+        rows.append(
+            (
+                case.id,
+                case.train,
+                case.day,
+                _time(case),
+                first and first.text,
+                no_fault,
+                known_from,
+                "; ".join(findings) or None,
+            )
+        )
+    return _table(rows, _CALLS)
 
 
 def case_table(truth: Truth) -> pa.Table:
@@ -52,7 +100,7 @@ def case_table(truth: Truth) -> pa.Table:
             max(case.day, case.last_workshop_day),
             case.repaired,
             len(case.stays()) > 1,
-            min((one.time for one in case.records if one.day == case.day and one.time), default=None),
+            _time(case),
             sorted(case.components),
         )
         for case in truth.cases

@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from gt_service.cases.evidence import public_case
-from gt_service.cases.history import case_table, mark_table
+from gt_service.cases.history import call_table, case_table, mark_table
 from gt_service.cases.summary import summary
 from gt_service.cases.truth import ground_truth
 from gt_service.tables import DecisionRow, decisions_of, failure_type_or_raise
@@ -121,6 +121,11 @@ def outline(fleet: str, type: str, question: TruthQuestion) -> TruthOutline:
 @internal.post("/cases")
 def cases_as_arrow(fleet: str, type: str, question: TruthQuestion) -> Response:
     return arrow_response(case_table(ground_truth(fleet, type, question)))
+
+
+@internal.post("/calls")
+def calls_as_arrow(fleet: str, type: str, question: TruthQuestion) -> Response:
+    return arrow_response(call_table(ground_truth(fleet, type, question)))
 
 
 @internal.post("/marks")

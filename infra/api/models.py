@@ -10,6 +10,7 @@ from infra.api.chronicles import Forecast
 from infra.api.truth import Basis, Days, FailureTypeDefinition, Status, Words
 
 Method = Literal["auto", "boosted", "logistic", "forest"]
+Task = Literal["failure", "layover"]
 Verdict = Literal["useful", "no_better_than_baseline", "too_few_failures"]
 
 
@@ -39,7 +40,7 @@ class Recipe(Question):
     failure_type: Name
     horizon_days: int = Field(7, ge=1, le=180)
     method: Method = "auto"
-    task: Literal["failure"] = "failure"
+    task: Task = Field("failure", description="`layover` learns the advice for a driver's call.")
     features: Literal["all", "paper"] = Field(
         "all", description="`paper` takes only Techlok's daily values and slopes."
     )
@@ -51,6 +52,18 @@ class Recipe(Question):
     )
     subsystems: Words = []
     alerting: Alerting = Alerting()
+
+    @model_validator(mode="after")
+    def _fits_its_task(self) -> Self:
+        if self.task == "layover":
+            if self.method not in ("auto", "logistic"):
+                raise ValueError(
+                    "calls are too few for trees, so the task `layover` takes the method auto or logistic"
+                )
+            for name in ("features", "window_days", "quarantine_days", "buffer_days", "alerting"):
+                if getattr(self, name) != Recipe.model_fields[name].default:
+                    raise ValueError(f"`{name}` has no meaning for the task `layover`")
+        return self
 
 
 class ModelRequest(Recipe):
@@ -117,8 +130,19 @@ class LateCatch(Answer):
     median_warning_days: float | None
 
 
+class WavedThrough(Answer):
+    """What letting a train run on from this probability of no fault would have done."""
+
+    threshold: float
+    layovers_avoided: int
+    faults_waved_through: int
+
+
 class Evaluation(Answer):
-    """Every score is from a model that learned only from earlier days, with a gap of one horizon."""
+    """Every score is from a model that learned only from earlier days, with a gap of one horizon.
+
+    Of a layover model, `days` counts calls, and the figures are about finding the unnecessary layovers.
+    """
 
     failures: int = Field(description="Those that a labelled day precedes.", examples=[160])
     failures_needed: int
@@ -142,6 +166,8 @@ class Evaluation(Answer):
     at_threshold: Catch | None = None
     trade_off: list[Catch] = []
     with_lag: list[LateCatch] = []
+    layovers: int | None = None
+    waved_through: list[WavedThrough] = []
 
 
 class Importance(Answer):
@@ -168,7 +194,7 @@ class DataSnapshot(Answer):
 class Model(Answer):
     id: int
     failure_type: str = Field(examples=["train-protection"])
-    task: Literal["failure"]
+    task: Task
     method: Method
     horizon_days: int
     active: bool
@@ -176,7 +202,7 @@ class Model(Answer):
     message: str = Field(description="The verdict in plain words.")
     threshold: float | None = Field(description="Null if the model raises no alerts.")
     evaluation: Evaluation
-    labels: LabelCounts
+    labels: LabelCounts | None = Field(description="Null for a layover model.")
     blend: dict[str, float] = Field(description="Each learner's weight in the log-odds.")
     features_considered: int
     features_used: int

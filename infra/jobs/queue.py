@@ -19,6 +19,8 @@ from infra.logs import request_id
 from infra.settings import settings
 
 Lane = Literal["short", "long"]
+OWN_SHARE = 0.1
+"""Of the progress of a job that has parts, what comes before them."""
 A = TypeVar("A", bound=BaseModel)
 
 
@@ -45,6 +47,7 @@ def enqueue(
     fleet: str | None = None,
     classifier: str | None = None,
     files: Sequence[str] = (),
+    parent: int | None = None,
 ) -> JobRow:
     """Add a job to the transaction. A worker is woken once that commits."""
     from infra.jobs.broker import wake  # Celery is slow to import, and much that imports this never sends.
@@ -56,6 +59,7 @@ def enqueue(
         classifier=classifier,
         arguments=arguments.model_dump(mode="json", exclude_unset=True),
         files=list(files),
+        parent=parent,
         line=kind.line and f"{kind.line}/{fleet or classifier}",
         behind=kind.behind and f"{kind.behind}/{fleet or classifier}",
         request_id=request_id.get(),
@@ -77,10 +81,42 @@ def announce(session: Session, kind: JobKind[NoArguments], fleet: str) -> None:
 
 
 def end(session: Session, job: JobRow, state: JobState, error: Problem | None = None) -> None:
+    """A job's parts end with it, and a part that does not succeed ends the whole."""
+    if job.state not in UNFINISHED:
+        return
     job.state, job.ended, job.step, job.lease_until = state, now(), None, None
     job.error = error.document().model_dump() if error else None
     store.discard(session, job.files, grace=timedelta(0))
     session.add(job)
+    unfinished = select(JobRow).where(JobRow.parent == job.id, col(JobRow.state).in_(UNFINISHED))
+    for part in session.exec(unfinished.with_for_update()).all():
+        end(session, part, "cancelled")
+    if job.parent and (whole := session.get(JobRow, job.parent, with_for_update=True)):
+        if state != "succeeded":
+            end(session, whole, state, error)
+        elif whole.state == "running":
+            count_parts(session, whole)
+
+
+def count_parts(session: Session, whole: JobRow) -> None:
+    states = session.exec(select(JobRow.state).where(JobRow.parent == whole.id)).all()
+    done = states.count("succeeded")
+    whole.progress = round(OWN_SHARE + (0.99 - OWN_SHARE) * done / max(len(states), 1), 3)
+    whole.step = f"{done} of {len(states)} parts done"
+    if done == len(states):
+        whole.state = "queued"
+
+
+def locked(session: Session, job: int) -> JobRow | None:
+    """The whole is locked before its part, always, so that no two transactions wait for each other."""
+    if parent := session.exec(select(JobRow.parent).where(JobRow.id == job)).first():
+        session.get(JobRow, parent, with_for_update=True)
+    return session.get(JobRow, job, with_for_update=True)
+
+
+def cancel(session: Session, job: int) -> None:
+    if row := locked(session, job):
+        end(session, row, "cancelled")
 
 
 def state_of(session: Session, job: int) -> str | None:
@@ -88,7 +124,9 @@ def state_of(session: Session, job: int) -> str | None:
 
 
 def cancel_all(session: Session, *, fleet: str | None = None, classifier: str | None = None) -> None:
-    theirs = select(JobRow).where(JobRow.fleet == fleet, JobRow.classifier == classifier)
+    theirs = (
+        select(JobRow).where(JobRow.fleet == fleet, JobRow.classifier == classifier).order_by(col(JobRow.id))
+    )
     for job in session.exec(theirs.where(col(JobRow.state).in_(UNFINISHED)).with_for_update()).all():
         end(session, job, "cancelled")
 
@@ -113,7 +151,9 @@ def lanes_with_work() -> Sequence[str]:
 
 
 def claim(lane: str) -> JobRow | None:
-    oldest = select(JobRow).where(_ready(), JobRow.lane == lane).order_by(col(JobRow.id)).limit(1)
+    oldest = select(JobRow).where(_ready(), JobRow.lane == lane).limit(1)
+    # A training need not wait for all the cells of a study.
+    oldest = oldest.order_by(col(JobRow.parent).is_not(None), col(JobRow.id))
     with writing() as session:
         job = session.exec(oldest.with_for_update(skip_locked=True)).first()
         if job:
@@ -138,13 +178,15 @@ def queue_again(job: JobRow, *, after: timedelta = timedelta(0)) -> None:
 
 def recover_lost(*, all_running: bool = False) -> None:
     """Queue again the jobs whose worker has stopped renewing its lease."""
-    expired = select(JobRow).where(JobRow.state == "running")
+    expired = select(JobRow).where(JobRow.state == "running", col(JobRow.lease_until).is_not(None))
     expired = expired if all_running else expired.where(col(JobRow.lease_until) < now())
     with reading() as session:
         if session.exec(expired).first() is None:
             return
     with writing() as session:
         for job in session.exec(expired.with_for_update()).all():
+            if job.state != "running":
+                continue
             job.lost += 1
             if job.lost < settings().job_attempts:
                 queue_again(job)

@@ -1,7 +1,7 @@
 """One attempt at a job, as its handler sees it."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -33,7 +33,7 @@ class Run:
     def holding(self) -> Iterator[tuple[Session, JobRow]]:
         """A transaction that happens only while the job is still this attempt's."""
         with writing() as session:
-            job = session.get(JobRow, self.id, with_for_update=True)
+            job = queue.locked(session, self.id)
             if job is None or job.state != "running" or job.claims != self._claim:
                 raise Superseded
             yield session, job
@@ -52,6 +52,16 @@ class Run:
             yield session
             job.progress, job.result = 1, result.model_dump(mode="json") if result else {}
             queue.end(session, job, "failed" if failure else "succeeded", failure)
+
+    @contextmanager
+    def wait_for_parts(self, *, keeping: Sequence[str]) -> Iterator[Session]:
+        """End this attempt by enqueuing parts. The handler runs again after them, and the files last so
+        long.
+        """
+        with self.holding() as (session, job):
+            yield session
+            job.files, job.lease_until, job.claims = [*job.files, *keeping], None, job.claims + 1
+            queue.count_parts(session, job)
 
 
 HANDLERS: dict[str, Callable[[Run, dict[str, Any]], None]] = {}

@@ -31,6 +31,10 @@ class JobRow(SQLModel, table=True):
     """Jobs of one line run one at a time, oldest first."""
     behind: str | None = None
     """Another line, whose older jobs must have ended before this one starts."""
+    parent: int | None = Field(default=None, index=True)
+    """The job that this is a part of. That one runs on without a worker or a lease until its parts are
+    done.
+    """
     state: str = Field(default="queued", index=True)
     claims: int = 0
     """How often a worker took the job. Only the latest claim may commit."""

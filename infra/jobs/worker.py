@@ -52,7 +52,9 @@ def _attempt(run: Run, job: JobRow) -> None:
     except Problem as problem:
         _fail(run, problem)
     except Exception:
-        log.exception("Job %d (%s) broke", job.id, job.kind)
+        # A cancelled job's files go at once, and its attempt may trip over that.
+        with run.holding():
+            log.exception("Job %d (%s) broke", job.id, job.kind)
         _fail(
             run,
             Problem(f"An internal error ended the job. The log has it under request {job.request_id}.", 500),

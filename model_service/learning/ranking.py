@@ -68,8 +68,10 @@ def intervals(
     return (float(own[0]), float(own[1])), (float(gain[0]), float(gain[1]))
 
 
-def calibration(risk: Floats, warning: Flags) -> list[CalibrationBin]:
-    group = np.searchsorted(np.unique(np.quantile(risk, [0.2, 0.4, 0.6, 0.8, 0.9, 0.95, 0.99])), risk)
+def calibration(
+    risk: Floats, warning: Flags, cuts: tuple[float, ...] = (0.2, 0.4, 0.6, 0.8, 0.9, 0.95, 0.99)
+) -> list[CalibrationBin]:
+    group = np.searchsorted(np.unique(np.quantile(risk, cuts)), risk)
     sums = zip(np.bincount(group), np.bincount(group, risk), np.bincount(group, warning), strict=True)
     return [
         CalibrationBin(days=days, mean_risk=round(risks / days, 5), share_failed=round(hits / days, 5))

@@ -1,18 +1,17 @@
 """From a fleet's records to a model, its description and its first predictions. Nothing is stored here."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from infra.api.models import DataSnapshot, ModelRequest
+from infra.api.models import ModelRequest
 from infra.clock import day_of
 from infra.database import now
 from infra.errors import Problem
 from infra.jobs.run import Progress
 from infra.messages.fleet import FleetSnapshot
-from infra.messages.truth import TruthQuestion
 from model_service.features.loading import code_book, load_panel
 from model_service.features.panel import Panel
 from model_service.learning.judging import Judgement, judge
@@ -38,9 +37,7 @@ class Made:
 
 
 def make_model(fleet: FleetSnapshot, request: ModelRequest, progress: Progress) -> Made:
-    upstream = Upstream(fleet, request.failure_type, TruthQuestion(), fleet.silent_is_normal)
-    outline = upstream.outline(request.train_until)
-    upstream = replace(upstream, question=TruthQuestion(definition=outline.definition, basis=outline.basis))
+    upstream, outline = Upstream.pinned(fleet, request.failure_type, request.train_until)
     days, marks, codes = upstream.days(), upstream.marks(), code_book(fleet, request)
     if len(days) == 0:
         raise Problem(
@@ -85,20 +82,7 @@ def make_model(fleet: FleetSnapshot, request: ModelRequest, progress: Progress) 
     sheets = scoring.score(
         model, panel, np.ones(len(panel.day), np.bool_), now(), [one.scores for one in walk.periods if useful]
     )
-    data = DataSnapshot(
-        first_day=day_of(panel.day[rows].min()) if len(rows) else None,
-        last_day=day_of(learned_until) if len(rows) else None,
-        trains=len(np.unique(panel.train[rows])),
-        records={
-            kind: sum(one.records for one in held.trains.values())
-            for kind, held in fleet.holdings.items()
-            if held.trains
-        },
-        fleet_version=fleet.version,
-        definition=outline.definition,
-        basis=outline.basis,
-        silent_days="normal" if fleet.silent_is_normal else "missing",
-    )
+    data = upstream.data_snapshot(outline, panel.day[rows], trains=len(np.unique(panel.train[rows])))
     described = _described(final, by_feature) | {
         "method": request.method,
         "message": " ".join([judgement.message, *outline.notes, *upstream.notes(panel, request.train_until)]),

@@ -19,6 +19,7 @@ from model_service.tables import (
     activate,
     delete_model,
     model_or_raise,
+    predictor_or_raise,
     rivals,
 )
 from model_service.truth_types import definition_of
@@ -85,7 +86,7 @@ def set_alerting(fleet: Name, model: Id, alerting: Alerting) -> Job:
     Its evaluation keeps the figures of the setting that it was trained with.
     """
     with writing() as session:
-        row = model_or_raise(session, fleet, model)
+        row = predictor_or_raise(session, fleet, model)
         if row.verdict != "useful":
             raise Problem(f"The model's verdict is {row.verdict}, so it raises no alerts.", 409)
         details = session.get_one(ModelDetails, model)
@@ -104,7 +105,7 @@ def get_model_health(fleet: Name, model: Id) -> ModelHealth:
     )  # Loads the numeric libraries, which no other route needs.
 
     with reading() as session:
-        row, details = model_or_raise(session, fleet, model), session.get_one(ModelDetails, model)
+        row, details = predictor_or_raise(session, fleet, model), session.get_one(ModelDetails, model)
     return health(row, details)
 
 

@@ -13,6 +13,7 @@ from infra.jobs.queue import announce, enqueue, state_of
 from infra.jobs.run import Run, every_tick, handles
 from infra.messages.jobs import RESCORE
 from infra.threads import in_threads
+from model_service.layover.making import MadeAdviser, make_adviser
 from model_service.learning.ranking import pr_auc
 from model_service.models.jobs import TRAIN, Training
 from model_service.models.making import Made, make_model
@@ -32,26 +33,31 @@ def _rivals(session: Session, fleet: str, request: Recipe) -> list[ModelRow]:
 @handles(TRAIN)
 def train(run: Run, training: Training) -> None:
     request = training.request
-    made = make_model(snapshot(run.fleet), request, run.progress)
+    make = make_adviser if request.task == "layover" else make_model
+    made = make(snapshot(run.fleet), request, run.progress)
     result = Trained(model=None, verdict=made.judgement.verdict, active=False, message=made.judgement.message)
     if training.schedule and (why_not := _worse_than_active(run.fleet, request, made)):
         with run.finish(result.model_copy(update={"message": why_not})):
             return
-    file, phrases_file = made.model.save()
     row = ModelRow(
         fleet=run.fleet,
         verdict=result.verdict,
-        phrases_file=phrases_file,
-        sheets=dict(zip(made.sheets, in_threads(write_sheet, made.sheets.values()), strict=True)),
-        last_day=made.seen.ends[1],
+        phrases_file="",
+        sheets={},
+        last_day=0,
         **request.model_dump(include={"failure_type", "task", "horizon_days"}),
     )
+    if isinstance(made, MadeAdviser):
+        file, scored = made.model.save(), {}
+    else:
+        (file, row.phrases_file), scored = made.model.save(), made.seen.model_dump(mode="json")
+        row.sheets = dict(zip(made.sheets, in_threads(write_sheet, made.sheets.values()), strict=True))
+        row.last_day = made.seen.ends[1]
     definition_of(run.fleet, request.failure_type)
     with run.finish(result) as session:
         first = not any(rival.active for rival in _rivals(session, run.fleet, request))
         session.add(row)
         session.flush()
-        scored = made.seen.model_dump(mode="json")
         session.add(
             ModelDetails(
                 model=row.id,
@@ -71,7 +77,7 @@ def train(run: Run, training: Training) -> None:
         announce(session, RESCORE, run.fleet)
 
 
-def _worse_than_active(fleet: str, request: Recipe, made: Made) -> str | None:
+def _worse_than_active(fleet: str, request: Recipe, made: Made | MadeAdviser) -> str | None:
     """On the latest days for which both have a risk that they did not learn from."""
     with reading() as session:
         active = next((row for row in _rivals(session, fleet, request) if row.active), None)
@@ -79,7 +85,9 @@ def _worse_than_active(fleet: str, request: Recipe, made: Made) -> str | None:
         return None
     kept = f"Model {active.id} stays active, and the new one was dropped."
     if made.judgement.verdict != "useful":
-        return f"{kept} {made.judgement.message.partition('. The risks')[0]}."
+        return f"{kept} {made.judgement.message.rpartition('. ')[0]}."
+    if isinstance(made, MadeAdviser):
+        return None
     old, new = (
         unseen_risks(made.panel, map(read_sheet, active.sheets.values())),
         unseen_risks(made.panel, made.sheets.values()),

@@ -17,7 +17,7 @@ from infra.fleet_data import snapshot
 from infra.web.lists import InPeriod, Paged, Paging, Period, page_of
 from model_service.chronicles.tables import forecasts_of
 from model_service.predictions.listing import History, Source, latest
-from model_service.tables import ModelRow, SupersededSheet, model_or_raise
+from model_service.tables import ModelRow, SupersededSheet, predictor_or_raise
 from model_service.truth_types import definition_of
 
 router = APIRouter(tags=["Predictions"])
@@ -34,7 +34,7 @@ def _sources(
 ) -> tuple[Source, ...]:
     with reading() as session:
         if model:
-            rows = [model_or_raise(session, fleet, model)]
+            rows = [predictor_or_raise(session, fleet, model)]
             if failure_type not in (None, rows[0].failure_type):
                 raise Problem(f"Model {model} is of the failure type {quoted(rows[0].failure_type)}.")
         else:

@@ -49,7 +49,9 @@ class _Update:
 def rescore(run: Run) -> None:
     with reading() as session:
         models = session.exec(
-            select(ModelRow, ModelDetails).join(ModelDetails).where(ModelRow.fleet == run.fleet)
+            select(ModelRow, ModelDetails)
+            .join(ModelDetails)
+            .where(ModelRow.fleet == run.fleet, ModelRow.task == "failure")
         ).all()
     updates, stuck = [], []
     for done, (row, details) in enumerate(models):

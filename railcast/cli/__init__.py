@@ -10,14 +10,26 @@ import typer
 from pydantic import ValidationError
 
 from infra.errors import Problem
-from railcast.cli import admin, alerts, chronicles, demo, models, monitors, records, running, text, truth
+from railcast.cli import (
+    admin,
+    alerts,
+    chronicles,
+    demo,
+    models,
+    monitors,
+    records,
+    running,
+    studies,
+    text,
+    truth,
+)
 from railcast.cli.output import fail
 from railcast.client import RailcastError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for _commands in (running, demo, records, truth, models, chronicles, monitors, alerts, text, admin):
+for _commands in (running, demo, records, truth, models, studies, chronicles, monitors, alerts, text, admin):
     app.add_typer(_commands.app)
 
 

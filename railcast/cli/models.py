@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from infra.api.models import Method, Model, Prediction, Schedule
+from infra.api.models import Method, Model, Prediction, Schedule, Task
 from railcast.cli.output import (
     AsCsv,
     AsJson,
@@ -67,17 +67,17 @@ PREDICTION_COLUMNS: dict[str, Callable[[Prediction], object]] = {
 }
 
 
-def _show_model(model: Model, as_json: bool) -> None:
+def show_model(model: Model, as_json: bool) -> None:
     if as_json:
         print_json(model)
         return
     state = (
         "active" if model.active else f"not active: `railcast models activate FLEET {model.id}` makes it so"
     )
-    say(
-        f"Model {model.id} for {model.failure_type}, {model.horizon_days} days ahead "
-        f"({state}).\n{model.message}"
-    )
+    job = "layover advice" if model.task == "layover" else f"{model.horizon_days} days ahead"
+    say(f"Model {model.id} for {model.failure_type}, {job} ({state}).\n{model.message}")
+    if model.evaluation.waved_through:
+        table(model.evaluation.waved_through, ["threshold", "layovers_avoided", "faults_waved_through"])
     if model.verdict == "useful":
         say("\nWhat it leans on:")
         table(
@@ -92,6 +92,7 @@ def train(
     failure_type: str,
     horizon: Horizon = None,
     method: Method | None = None,
+    task: Annotated[Task | None, typer.Option(help="`layover` learns the advice for a call.")] = None,
     train_until: Annotated[
         str | None, typer.Option(metavar="DAY", help="Use nothing recorded after this day.")
     ] = None,
@@ -107,6 +108,7 @@ def train(
     settings: dict[str, Any] = given(
         horizon_days=horizon,
         method=method,
+        task=task,
         train_until=train_until,
         features=features,
         systems=system,
@@ -115,7 +117,7 @@ def train(
     alerting = given(false_alarms_per_train_year=false_alarms, consecutive_days=consecutive_days)
     with working("Training") as client:
         model = client.fleet(fleet).train(failure_type, alerting=alerting, activate=activate, **settings)
-    _show_model(model, as_json)
+    show_model(model, as_json)
 
 
 @app.command()
@@ -153,11 +155,33 @@ def predictions(
     )
 
 
+@app.command()
+def advice(
+    fleet: str,
+    failure_type: str,
+    train: str,
+    time: Annotated[str, typer.Argument(help="Of the driver's call, or its day.")],
+    text: Annotated[str | None, typer.Argument()] = None,
+    as_json: AsJson = False,
+) -> None:
+    """How likely the workshop is to find nothing after a driver's call."""
+    answer = Railcast().fleet(fleet).layover_advice(failure_type, train, time, text)
+    if as_json:
+        print_json(answer)
+        return
+    say(answer.message)
+    for reason in answer.reasons:
+        say(f"  For {'no' if reason.contribution > 0 else 'a real'} fault: {reason.text}")
+    if answer.similar:
+        say("\nSimilar cases:")
+        table(answer.similar, ["train", "day", "text", "outcome", "finding"])
+
+
 @models.command("list")
 def list_models(fleet: str, limit: Limit = None, as_json: AsJson = False) -> None:
     client, columns = (
         Railcast(),
-        ["id", "failure_type", "horizon_days", "method", "active", "verdict", "created"],
+        ["id", "failure_type", "task", "horizon_days", "method", "active", "verdict", "created"],
     )
     show_list(client, Model, client.fleet(fleet).path("models"), columns, limit=limit, as_json=as_json)
 
@@ -165,8 +189,8 @@ def list_models(fleet: str, limit: Limit = None, as_json: AsJson = False) -> Non
 @models.command()
 def show(fleet: str, model: int, as_json: AsJson = False) -> None:
     """Its verdict, and what each threshold would have caught."""
-    _show_model(found := Railcast().fleet(fleet).model(model), as_json)
-    if not as_json and found.verdict == "useful":
+    show_model(found := Railcast().fleet(fleet).model(model), as_json)
+    if not as_json and found.verdict == "useful" and found.task == "failure":
         say("")
         table(
             found.evaluation.trade_off[::2],
@@ -177,7 +201,7 @@ def show(fleet: str, model: int, as_json: AsJson = False) -> None:
 @models.command()
 def activate(fleet: str, model: int, as_json: AsJson = False) -> None:
     """Also the way to roll back."""
-    _show_model(Railcast().fleet(fleet).activate(model), as_json)
+    show_model(Railcast().fleet(fleet).activate(model), as_json)
 
 
 @models.command()

@@ -7,9 +7,11 @@ from infra.api import fleets, truth
 from infra.api.alerts import Alert
 from infra.api.chronicles import Forecast
 from infra.api.jobs import UNFINISHED, Job
+from infra.api.layover import Advice
 from infra.api.models import Model, ModelHealth, Prediction, Schedule
 from infra.api.monitors import Monitor
 from infra.api.records import RECORDS
+from infra.api.studies import RankedResult, Study
 from railcast.client.chronicles import ChronicleClient
 from railcast.client.connection import Connection, Items, T, Upload, path_of
 from railcast.client.monitors import MonitorClient
@@ -175,6 +177,37 @@ class FleetClient:
     def predictions(self, *, as_of: datetime | str | None = None, **filters: Any) -> Items[Prediction]:
         """Each train's latest risk, the highest first; with `first` or `last`, every day's."""
         return self._list(Prediction, "predictions", as_of=as_of, **filters)
+
+    def layover_advice(
+        self, failure_type: str, train: str, time: date | str, text: str | None = None
+    ) -> Advice:
+        call = {"train": train, "time": time, "text": text}
+        return self._api.one(Advice, "POST", self.path("failure-types", failure_type, "layover-advice"), call)
+
+    def start_study(self, kind: str, failure_type: str, **settings: Any) -> Job:
+        return self._api.one(
+            Job, "POST", self.path("studies"), {"kind": kind, "failure_type": failure_type, **settings}
+        )
+
+    def run_study(self, kind: str, failure_type: str, **settings: Any) -> Study:
+        return self._api.result(Study, self.start_study(kind, failure_type, **settings))
+
+    def studies(self) -> Items[Study]:
+        return self._list(Study, "studies")
+
+    def study(self, study: int) -> Study:
+        return self._api.one(Study, "GET", self.path("studies", study))
+
+    def study_results(self, study: int, *, limit: int | None = None) -> Items[RankedResult]:
+        return self._list(RankedResult, "studies", study, "results", limit=limit)
+
+    def activate_result(self, study: int, rank: int) -> Model:
+        return self.model(
+            (self._job("POST", "studies", study, "results", rank, "activate").result or {})["model"]
+        )
+
+    def delete_study(self, study: int) -> None:
+        self._api.send("DELETE", self.path("studies", study))
 
     def chronicles(self, failure_type: str) -> ChronicleClient:
         return ChronicleClient(self._api, self.path("failure-types", failure_type, "chronicles"))

@@ -30,7 +30,11 @@ def test_a_read_key_gets_only_the_routes_that_read(product):
     http = product.http_with(product.client.create_key("reader").key)
     for method, path, operation in operations(product):
         assert (http.request(method, path).status_code == 403) == (operation["x-role"] != "read"), path
-        assert method == "get" or operation["x-role"] != "read" or path.endswith(("/classify", "/preview"))
+        assert (
+            method == "get"
+            or operation["x-role"] != "read"
+            or path.endswith(("/classify", "/preview", "/layover-advice"))
+        )
 
 
 def test_a_key_limited_to_a_fleet_reaches_nothing_else(product, new_fleet):

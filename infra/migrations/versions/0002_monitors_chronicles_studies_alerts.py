@@ -1,4 +1,4 @@
-"""Monitors, chronicles and alerts."""
+"""Monitors, chronicles, studies and alerts."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -65,6 +65,20 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "study",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("fleet", sa.String(), nullable=False),
+        sa.Column("failure_type", sa.String(), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=False),
+        sa.Column("cells", sa.Integer(), nullable=False),
+        sa.Column("ranked_by", sa.String(), nullable=False),
+        sa.Column("notes", sa.JSON(), nullable=False),
+        sa.Column("finished", sa.Boolean(), nullable=False),
+        sa.Column("created", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_study_fleet"), "study", ["fleet"], unique=False)
+    op.create_table(
         "monitor_stream",
         sa.Column("monitor", sa.Integer(), nullable=False),
         sa.Column("train", sa.String(), nullable=False),
@@ -76,3 +90,13 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["monitor"], ["monitor.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("monitor", "train", "since"),
     )
+    op.create_table(
+        "study_cell",
+        sa.Column("study", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("results", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["study"], ["study.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("study", "number"),
+    )
+    op.add_column("job", sa.Column("parent", sa.Integer(), nullable=True))
+    op.create_index(op.f("ix_job_parent"), "job", ["parent"], unique=False)

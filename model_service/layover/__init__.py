@@ -1,0 +1,1 @@
+"""Layover advice: how likely the workshop is to find nothing after a driver's call."""
