@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from infra.api.studies import LayoverStudy, PredictionStudy, SamplingStudy
 from infra.errors import Problem
 from model_service.features.panel import Flags, Panel, Rows
-from model_service.learning.labels import Labels
+from model_service.learning.labels import Labels, warning_windows
 from model_service.learning.training import rows_where
 from model_service.learning.trees import Doubles
 from model_service.studies.techlok.drawing import at_most, far_from_failures, thinned
@@ -42,11 +42,9 @@ def prediction(request: PredictionStudy, panel: Panel, labeller: Labeller, most_
     random = np.random.default_rng(request.seed)
     periods = [labeller(days, None) for days in sorted(request.warning_days)]
     evaluable = np.logical_or.reduce([one.evaluable for one in periods])
-    nearest = labeller(1, None)
-    _require(int((nearest.warning & panel.ok).sum()), "failures with logs on the day before")
-    if not evaluable.any():
-        raise Problem("No day has both logs and a whole warning period that the reports and orders cover.")
-    days, failure_trains = rows_where(evaluable), nearest.failure_trains
+    days, failure_trains = rows_where(evaluable), periods[0].failure_trains
+    foreseeable = warning_windows(panel, periods[0], days, max(request.warning_days))[0]
+    _require(len(foreseeable), "failures with logs in the warning period")
     if request.split == "trains" and len(np.unique(panel.train[days])) < 2:
         raise Problem('Folds of trains need at least two trains. Use "split": "time".')
     kept, weight = thinned(most_rows, np.sum([one.warning[days] for one in periods], axis=0), random)
