@@ -14,7 +14,8 @@ from model_service.studies.techlok.discretising import mdl_cuts, symmetric_uncer
 from model_service.studies.techlok.drawing import of_each_class
 from model_service.studies.techlok.lesson import Fitted, Lesson
 
-MOST_ROWS = (300, 700)
+# Balanced, because RIPPER keeps only rules that are right more often than not.
+MOST_ROWS = (500, 500)
 MOST_THRESHOLDS = 30
 MOST_RULES = 10
 
