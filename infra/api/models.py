@@ -60,7 +60,14 @@ class Recipe(Question):
                 raise ValueError(
                     "calls are too few for trees, so the task `layover` takes the method auto or logistic"
                 )
-            for name in ("features", "window_days", "quarantine_days", "buffer_days", "alerting"):
+            for name in (
+                "horizon_days",
+                "features",
+                "window_days",
+                "quarantine_days",
+                "buffer_days",
+                "alerting",
+            ):
                 if getattr(self, name) != Recipe.model_fields[name].default:
                     raise ValueError(f"`{name}` has no meaning for the task `layover`")
         return self

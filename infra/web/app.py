@@ -57,6 +57,8 @@ def causes(faults: Sequence[Any], skip: int = 0) -> str:
             found.append(f"the body is not JSON: {fault['ctx']['error']} at character {place}")
         elif fault["type"] == "string_pattern_mismatch" and fault["loc"][0] == "path":
             found.append(f"{place}: a name has letters, digits, spaces, dots, hyphens and underscores only")
+        elif fault["type"] == "value_error" and not fault["loc"][skip:]:
+            found.append(fault["msg"].removeprefix("Value error, "))
         else:
             found.append(f"{place}: {fault['msg'].removeprefix('Value error, ')}")
     return "; ".join(found).encode(errors="replace").decode()

@@ -33,9 +33,10 @@ def advise(
 ) -> Advice:
     clock = zone(fleet.settings.timezone)
     day = clock.day(instant := clock.instant(call.time))
-    past = [
-        one for one in Upstream.as_it_is(fleet, failure_type).calls() if max(one.known_from, one.day) < day
-    ]
+    now = Upstream.as_it_is(fleet, failure_type)
+    data = DataSnapshot.model_validate(active[1].described["data"]) if active else None
+    upstream = Upstream.as_trained(fleet, failure_type, data) if data else now
+    past = [one for one in upstream.calls() if max(one.known_from, one.day) < day]
     advice = Advice(
         no_fault_probability=None,
         message=(
@@ -67,9 +68,6 @@ def advise(
         advice.message = f"It cannot tell. {active[1].described['message'].partition('. Its advice')[0]}."
         return advice
 
-    upstream = Upstream.as_trained(
-        fleet, failure_type, DataSnapshot.model_validate(active[1].described["data"])
-    )
     days, features = upstream.days([call.train]), [sign.feature for sign in adviser.signs]
     panel = load_panel(fleet, days, upstream.marks(), model.codes, {feature.key for feature in features})
     moment = signs.Moments(
@@ -77,8 +75,9 @@ def advise(
     )
     rows = signs.rows_before(fleet, panel, days, moment, silent_is_normal=upstream.silent_is_normal)
     if rows[0] < 0:
+        cause = f"the train has no logs from the {signs.FRESH_DAYS} days before the call"
         advice.message = (
-            f"It cannot tell: the train has no logs from the {signs.FRESH_DAYS} days before the call."
+            f"It cannot tell: {cause if panel.trains else 'there are no logs of a train with this id'}."
         )
         return advice
     of_today = (
@@ -90,10 +89,15 @@ def advise(
     chance = float(expit(adviser.log_odds([words], values)[0]))
     advice.no_fault_probability, advice.in_sample = round(chance, 4), day <= model.learned_until
     advice.reasons = _reasons(adviser, words, values)
-    advice.message = (
-        f"The workshop would find nothing in about {chance:.0%} of such calls. This is advice, not a "
-        "clearance."
-    )
+    share = "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"about {chance:.0%}"
+    remarks = {
+        f"The workshop would find nothing in {share} of such calls. This is advice, not a clearance.": True,
+        "It knows none of the report's words.": words and not adviser.words.keys() & words,
+        "The model learned from calls up to a later day, so this is no test of it.": advice.in_sample,
+        "The failure type has been redefined since; train anew.": upstream.question.definition
+        != now.outline().definition,
+    }
+    advice.message = " ".join(remark for remark, holds in remarks.items() if holds)
     return advice
 
 

@@ -55,4 +55,6 @@ def most_similar(
     ranked = sorted(
         zip(calls, cosines, strict=True), key=lambda one: (-one[1], one[0].train != train, -one[0].day)
     )
-    return [(call, cosine) for call, cosine in ranked if cosine or call.train == train][:count]
+    return [(call, cosine) for call, cosine in ranked if cosine or (call.train == train and not asked)][
+        :count
+    ]

@@ -205,7 +205,7 @@ def _cells(
             _check(fleet, definition.but(cell))
         except ValidationError as error:
             raise Problem(
-                f"With {to_json(cell).decode()[:300]}: {causes(error.errors()).removeprefix('the body: ')}. "
+                f"With {to_json(cell).decode()[:300]}: {causes(error.errors())}. "
                 "Settings that belong together go into `variants`."
             ) from None
     return cells

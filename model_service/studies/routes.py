@@ -76,7 +76,7 @@ def activate_study_result(fleet: Name, study: Id, rank: Id) -> Job:
             )
         results, _ = ranked(session, row)
     if rank > len(results):
-        raise Problem(f"The study has {len(results)} results.", 404)
+        raise Problem(f"The study's ranks end at {len(results)}.", 404)
     if not (result := results[rank - 1]).servable:
         raise Problem(
             "That result cannot be served. Those of a prediction study can, with Railcast's own methods or "

@@ -248,6 +248,7 @@ def set_schedule(
     every_days: float | None = None,
     horizon: Horizon = None,
     method: Method | None = None,
+    task: Task | None = None,
     as_json: AsJson = False,
 ) -> None:
     """Train now and then regularly. A new model takes over only if it is no worse."""
@@ -255,7 +256,7 @@ def set_schedule(
         Railcast()
         .fleet(fleet)
         .put_schedule(
-            name, failure_type, **given(every_days=every_days, horizon_days=horizon, method=method)
+            name, failure_type, **given(every_days=every_days, horizon_days=horizon, method=method, task=task)
         ),
         as_json,
     )

@@ -31,6 +31,9 @@ _LISTS = {
 
 
 def _show(fleet: FleetClient, study: Study, limit: int) -> None:
+    if not study.cells:
+        say(f"Study {study.id}, {study.state}, has no cells. `railcast jobs wait {study.id}` says more.")
+        return
     say(
         f"Study {study.id}, {study.state}: {study.cells_done} of {study.cells} cells, ranked by "
         f"{study.ranked_by}."
