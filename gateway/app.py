@@ -3,16 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.resources import files
 from typing import Any
 
-from fastapi import FastAPI, Response
-from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import RedirectResponse
-from fastapi.staticfiles import StaticFiles
+from fastapi import FastAPI
 
 from gateway import jobs, keys
 from gateway.gate import Gate
+from gateway.pages import add_pages
 from gateway.proxy import Services
 from infra.errors import Problem
 from infra.settings import SERVICES, settings
@@ -39,7 +36,7 @@ own = FastAPI(title="Railcast", description=_ABOUT, openapi_url=None, lifespan=_
 render_errors(own)
 own.include_router(jobs.router, prefix="/v1")
 own.include_router(keys.router, prefix="/v1")
-own.mount("/static/docs", StaticFiles(directory=str(files("fastapi_offline") / "static")))
+add_pages(own)
 app = Gate(own)
 
 
@@ -56,20 +53,3 @@ async def health() -> dict[str, str]:
 @own.get("/openapi.json", include_in_schema=False)
 async def openapi() -> dict[str, Any]:
     return (await app.catalogue()).document
-
-
-@own.get("/docs", include_in_schema=False)
-async def docs() -> Response:
-    return get_swagger_ui_html(
-        openapi_url="openapi.json",
-        title="Railcast API",
-        swagger_js_url="static/docs/swagger-ui-bundle.js",
-        swagger_css_url="static/docs/swagger-ui.css",
-        swagger_favicon_url="static/docs/favicon.png",
-        swagger_ui_parameters={"validatorUrl": None},
-    )
-
-
-@own.get("/", include_in_schema=False)
-async def home() -> Response:
-    return RedirectResponse("docs")

@@ -15,7 +15,7 @@ from infra.api.keys import Key, KeyRequest, NewKey
 from infra.database import now, reading, writing
 from infra.errors import Problem
 from infra.web.app import ADMIN
-from infra.web.caller import Caller
+from infra.web.caller import Caller, CallerOfRequest
 from infra.web.lists import Paged, page_of
 
 # How long another copy of the gateway may still accept a revoked key.
@@ -95,6 +95,12 @@ def list_keys(page: Paged) -> Response:
         return page.of_items(
             [row.public() for row in session.exec(select(KeyRow).order_by(col(KeyRow.id)))], Key
         )
+
+
+@router.get("/keys/me")
+async def own_key(caller: CallerOfRequest) -> KeyRequest:
+    """What the key of this request may do."""
+    return KeyRequest.model_validate(caller, from_attributes=True)
 
 
 def _other_admin_exists(session: Session, key: int) -> bool:

@@ -16,6 +16,7 @@ app = service_app(
         studies.router,
         chronicles.router,
         monitors.router,
+        monitors.plots,
         alerts.router,
     ],
 )

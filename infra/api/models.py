@@ -250,6 +250,18 @@ class Prediction(Answer):
     stale: bool | None = Field(None, description="Only without `from` and `to`.")
 
 
+class RiskRow(Answer):
+    """One train's days under one model."""
+
+    train: str
+    failure_type: str
+    model: int
+    horizon_days: int
+    first_day: date
+    risks: list[float | None]
+    alerts: list[int] = Field(description="The places in `risks` of the days with an alert.")
+
+
 class Drift(Answer):
     feature: str
     shift: float = Field(

@@ -230,6 +230,18 @@ class Outlier(Answer):
     value: float
 
 
+class Stretch(Answer):
+    """A variable's readings from this time until the next stretch's."""
+
+    time: str
+    readings: int
+    mean: float
+    min: float
+    max: float
+    outliers: int = Field(description="Of any monitor, where this variable contributed most.")
+    outlier_value: float | None = Field(description="The most extreme of those.")
+
+
 class Reset(Question):
     train: Word
     time: Moment = Field(description="The train's reference is taken anew from here on.")

@@ -2,9 +2,9 @@ from datetime import timedelta
 from functools import partial
 from itertools import product
 from math import prod
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import ValidationError
 from pydantic_core import to_json
 from sqlmodel import Session, col, select
@@ -20,6 +20,7 @@ from infra.api.monitors import (
     Outlier,
     ReferencePeriod,
     Reset,
+    Stretch,
 )
 from infra.clock import utc, zone
 from infra.database import now, reading, writing
@@ -34,11 +35,14 @@ from infra.web.lists import InPeriod, Paged, page_of
 from model_service.monitors import tables
 from model_service.monitors.jobs import BACKTEST, PROPOSE_GATE, Backtesting, OfMonitor
 from model_service.monitors.outlier_files import listed
+from model_service.monitors.plotting import stretches
 from model_service.monitors.series import check, unseen_codes
 from model_service.monitors.tables import MonitorRow, StreamRow, monitor_or_raise
 from model_service.truth_types import definition_of
 
 router = APIRouter(prefix="/fleets/{fleet}/monitors", tags=["Monitors"])
+
+plots = APIRouter(tags=["Monitors"])
 
 
 def _check(fleet: FleetSnapshot, definition: MonitorDefinition) -> None:
@@ -219,3 +223,24 @@ def propose_gate(fleet: Name, monitor: Name) -> Job:
         return enqueue(
             session, PROPOSE_GATE, OfMonitor(definition=row.definition, resets={}), fleet=fleet
         ).public()
+
+
+@plots.get("/fleets/{fleet}/series", **page_of(Stretch))
+def plot_series(
+    fleet: Name,
+    train: Word,
+    variable: Annotated[Word, Query(description="Named as in a monitor.")],
+    page: Paged,
+    period: InPeriod,
+    points: Annotated[
+        int, Query(ge=1, le=10_000, description="More readings are grouped into so many.")
+    ] = 1000,
+) -> Response:
+    """One train's readings of a variable for a plot, with its outliers."""
+    records = snapshot(fleet)
+    _check_train(records, train)
+    check(records, MonitorDefinition(variables=[variable]))
+    with reading() as session:
+        theirs = select(MonitorRow, StreamRow.file).join(StreamRow)
+        files = session.exec(theirs.where(MonitorRow.fleet == fleet, StreamRow.train == train)).all()
+    return page.of_table(stretches(records, train, variable, period, points, files))

@@ -151,6 +151,24 @@ class History:
     def __len__(self) -> int:
         return self._before[-1]
 
+    @property
+    def trains(self) -> int:
+        return len(self._runs)
+
+    def risk_rows(self, start: int, stop: int) -> list[Item]:
+        return [
+            {
+                "train": train,
+                "failure_type": self._sources[source].failure_type,
+                "model": self._sources[source].model,
+                "horizon_days": self._sources[source].horizon_days,
+                "first_day": day_of(sheet.day[begin]).isoformat(),
+                "risks": pc.round(sheet.rows["risk"][begin:end].cast(pa.float64()), 4).to_pylist(),
+                "alerts": np.flatnonzero(sheet.rows["alert"][begin:end].to_numpy()).tolist(),
+            }
+            for train, source, sheet, begin, end in self._runs[start:stop]
+        ]
+
     def build(self, start: int, stop: int) -> list[Item]:
         items: list[Item] = []
         at = bisect_right(self._before, start) - 1

@@ -9,7 +9,7 @@ from sqlmodel import col, select
 from starlette.concurrency import run_in_threadpool
 
 from infra.api.base import Id, Name, Word
-from infra.api.models import Prediction
+from infra.api.models import Prediction, RiskRow
 from infra.clock import day_number
 from infra.database import glance, reading
 from infra.errors import Problem, quoted
@@ -95,6 +95,15 @@ async def list_predictions(
         if state and len(body) < _LARGEST_KEPT and state == glance(_STATE, fleet=fleet):
             _answered[question, state] = body
     return Response(body, media_type="application/json")
+
+
+@router.get("/fleets/{fleet}/risks", **page_of(RiskRow))
+def list_risks(
+    fleet: Name, page: Paged, period: InPeriod, failure_type: Name | None = None, train: Word | None = None
+) -> Response:
+    """The active models' risks alone, a row for each train and model: far smaller than the predictions."""
+    history = History(_sources(fleet, failure_type, None, None), train, *map(day_number, period.bounds))
+    return page.of_slices(history.trains, history.risk_rows, RiskRow)
 
 
 def _answer(

@@ -85,14 +85,10 @@ def demo(
             installation.start()
             _main_job(Railcast(installation.url, installation.key), files)
             if not then_exit:
-                say(
-                    f"\nThe simulated fleet is served at {installation.url} until Ctrl-C, and then "
-                    "deleted. In another terminal:"
-                )
-                say(
-                    f"  export RAILCAST_URL={installation.url} RAILCAST_API_KEY={installation.key}\n  "
-                    "railcast predictions demo"
-                )
+                say("\nThe simulated fleet is served until Ctrl-C, and then deleted. In another terminal:")
+                say(f"  export RAILCAST_URL={installation.url} RAILCAST_API_KEY={installation.key}")
+                say("  railcast predictions demo")
+                say(f"The dashboard, signed in:\n  {installation.url}/#key={installation.key}")
                 with suppress(KeyboardInterrupt):
                     installation.supervise(warn)
 
@@ -124,6 +120,13 @@ def _main_job(client: Railcast, files: "SimulatedFleet") -> None:
             f"\n{name}: {summary.failures} failures and {summary.unnecessary_layovers} unnecessary "
             f"layovers. {model.message}"
         )
+        with working(f"Mining {name}", client):
+            say(f"Chronicles: {fleet.chronicles(name).mine().message}")
+            say(f"Layover advice: {fleet.train(name, task='layover').message}")
+    with working("Watching the air tank", client):
+        moving = {"when": [{"variable": "speed_kmh", "min": 1}], "settling": "PT0S"}
+        fleet.monitor("air-tank").put(["tank_pressure"], gate=moving)
+        fleet.settle()
     say("\nThe riskiest trains of the simulated fleet, for the next 7 days:")
     table(fleet.predictions(limit=6), PREDICTION_COLUMNS)
     with working("Training the text classifier", client):

@@ -42,7 +42,7 @@ def test_a_key_limited_to_a_fleet_reaches_nothing_else(product, new_fleet):
     job = theirs.upload("logs", ROW).upload
     http = product.http_with(product.client.create_key("depot", "admin", fleets=[mine.name]).key)
     for method, path, _ in operations(product, theirs.name):
-        if path.startswith(("/fleets/", "/text/classifiers/", "/keys")):
+        if path.startswith(("/fleets/", "/text/classifiers/", "/keys")) and path != "/keys/me":
             assert http.request(method, path).status_code == 403, path
     assert [one["name"] for one in http.get("/fleets").json()["items"]] == [mine.name]
     assert http.get("/jobs").json()["items"] == []
