@@ -30,6 +30,7 @@ export function queryOf(query = {}) {
 
 async function send(method, where, { query, body, accept = "application/json" } = {}) {
   const isFile = body instanceof Blob;
+  const isForm = body instanceof FormData;
   let response;
   try {
     response = await fetch(`v1${where}${queryOf(query)}`, {
@@ -37,9 +38,10 @@ async function send(method, where, { query, body, accept = "application/json" } 
       headers: {
         authorization: `Bearer ${session.key}`,
         accept,
-        "content-type": isFile ? "application/octet-stream" : "application/json",
+        // A form's type holds its boundary, which only the browser knows.
+        ...(!isForm && { "content-type": isFile ? "application/octet-stream" : "application/json" }),
       },
-      body: isFile || body === undefined ? body : JSON.stringify(body),
+      body: isFile || isForm || body === undefined ? body : JSON.stringify(body),
     });
   } catch {
     throw new Problem("Railcast does not answer. Check that it is running, and try again.");
@@ -49,7 +51,7 @@ async function send(method, where, { query, body, accept = "application/json" } 
   throw new Problem(problem.detail, response.status);
 }
 
-/** `body` is JSON, or a File. */
+/** `body` is JSON, a File, or FormData with several. */
 export async function request(method, where, options) {
   const response = await send(method, where, options);
   return response.status === 204 ? null : response.json();
