@@ -32,7 +32,7 @@ function verdict(fleet, type, answer) {
 function similarCalls(fleet, { similar, base_rate: baseRate }) {
   const columns = {
     Day: (one) => h("time", null, one.day),
-    Train: ({ train }) => h("a", { href: to("train", { fleet, train }), class: "train-id" }, train),
+    Train: ({ train }) => h("a", { href: to("train", { fleet, train }), class: "past-train" }, train),
     Report: (one) => one.text ?? "–",
     Outcome: (one) => (one.outcome === "failure" ? badge("Real fault", "bad") : badge("Nothing found")),
     "The workshop wrote": (one) => one.finding ?? "–",
