@@ -1,15 +1,20 @@
 """Every setting of an installation, read from `RAILCAST_*` variables."""
 
 from functools import cache
+from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 Service = Literal["ingest", "gt", "model", "text"]
 SERVICES: tuple[Service, ...] = get_args(Service)
 MEGABYTE = 1_000_000
+
+
+def _split(listed: object) -> object:
+    return [one.strip() for one in listed.split(",")] if isinstance(listed, str) else listed
 
 
 class Settings(BaseSettings):
@@ -32,6 +37,8 @@ class Settings(BaseSettings):
     job_lease_seconds: PositiveFloat = 20
     job_attempts: PositiveInt = 5
     table_memory_mb: PositiveInt = 1000
+
+    webhook_networks: Annotated[list[IPv4Network | IPv6Network], NoDecode, BeforeValidator(_split)] = []
 
     max_upload_mb: PositiveInt = 4000
     max_unpacked_mb: PositiveInt = 8000

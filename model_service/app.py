@@ -1,5 +1,6 @@
 from infra.web.app import service_app
 from model_service.alerts import routes as alerts
+from model_service.alerts import webhook_routes as webhooks
 from model_service.chronicles import routes as chronicles
 from model_service.layover import routes as layover
 from model_service.models import routes as models
@@ -18,5 +19,6 @@ app = service_app(
         monitors.router,
         monitors.plots,
         alerts.router,
+        webhooks.router,
     ],
 )

@@ -3,10 +3,11 @@
 from sqlmodel import col, delete, select
 
 from infra.database import reading
+from infra.fleet_data import snapshot
 from infra.jobs.queue import NoArguments, announce
 from infra.jobs.run import Run, handles
 from infra.messages.jobs import FORGET_MODELS, FORGET_TYPE, RECOGNISE, RESCORE, WATCH, OfFailureType
-from model_service.alerts.tables import AlertRow
+from model_service.alerts.tables import AlertRow, WebhookRow
 from model_service.chronicles.tables import ForecastsRow, delete_chronicles, forecasts_of
 from model_service.monitors.tables import delete_monitor, monitors_of
 from model_service.predictions.tasks import rescore
@@ -22,7 +23,19 @@ def catch_up(run: Run, _: NoArguments) -> None:
         # Jobs of their own, so that they never wait for a long scoring.
         with run.holding() as (session, _job):
             announce(session, kind, run.fleet)
+    _forget_deleted_trains(run)
     rescore(run)
+
+
+def _forget_deleted_trains(run: Run) -> None:
+    theirs = col(AlertRow.fleet) == run.fleet
+    with reading() as session:
+        alerted = set(session.exec(select(AlertRow.train).where(theirs).distinct()))
+    if alerted and (
+        gone := alerted.difference(*(held.trains for held in snapshot(run.fleet).holdings.values()))
+    ):
+        with run.holding() as (session, _job):
+            session.exec(delete(AlertRow).where(theirs, col(AlertRow.train).in_(gone)))
 
 
 @handles(FORGET_TYPE)
@@ -53,5 +66,5 @@ def delete_fleet(run: Run, _: NoArguments) -> None:
             delete_chronicles(session, forecasts)
         for study in studies_of(session, run.fleet):
             delete_study(session, study)
-        for table in (ScheduleRow, AlertRow):
+        for table in (ScheduleRow, WebhookRow, AlertRow):
             session.exec(delete(table).where(col(table.fleet) == run.fleet))

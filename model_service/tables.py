@@ -8,6 +8,7 @@ from infra import store
 from infra.api.models import Model, ModelRequest, Schedule
 from infra.database import now
 from infra.errors import Problem
+from model_service.alerts.life import withdraw
 
 
 class ModelRow(SQLModel, table=True):
@@ -31,6 +32,11 @@ class ModelRow(SQLModel, table=True):
     last_day: int
     """The fleet's, when it last scored."""
     created: datetime = Field(default_factory=now)
+
+    @property
+    def rule(self) -> str:
+        """Its alerts' rule, which the next active model carries on."""
+        return f"{self.failure_type}, {self.horizon_days} d"
 
     def was_active(self, moment: datetime) -> bool:
         return next(
@@ -122,4 +128,6 @@ def delete_model(session: Session, row: ModelRow) -> None:
         session,
         [session.get_one(ModelDetails, row.id).file, row.phrases_file, *row.sheets.values(), *superseded],
     )
+    if row.active and row.task == "failure":
+        withdraw(session, row.fleet, "model", row.rule)
     session.delete(row)

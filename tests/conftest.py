@@ -25,7 +25,9 @@ def pytest_configure(config):
 @pytest.fixture(scope="session")
 def product(tmp_path_factory):
     """One running installation for all tests that leave it running."""
-    with Product(tmp_path_factory.mktemp("product"), max_upload_mb=200) as running:
+    with Product(
+        tmp_path_factory.mktemp("product"), max_upload_mb=200, webhook_networks="127.0.0.1"
+    ) as running:
         yield running
     assert '"level": "ERROR"' not in running.log.read_text()
 

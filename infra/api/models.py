@@ -102,12 +102,15 @@ class LabelCounts(Answer):
     without_risk: int = Field(description="In the workshop, without data, or not in service.")
     horizon_not_covered: int
     horizon_pending: int
+    repair_ahead: int = Field(
+        0, description="Before a repair that came in time: neither healthy nor failing."
+    )
     evaluable: int = Field(description="What remains so far. The steps below do not touch the evaluation.")
     too_little_distance: int
     between_repairs: int
     quarantine: int
     layover_buffer: int
-    unclear_case_ahead: int = Field(description="Before an unreported repair or an unconfirmed report.")
+    unclear_case_ahead: int = Field(description="Before an unconfirmed report.")
     learned: int
     learned_warnings: int
 

@@ -3,18 +3,22 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import pyarrow as pa
 from fastapi import Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 from pydantic_core import to_json
+from sqlmodel import func, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from infra.api.base import Day, Page
+from infra.database import reading
 from infra.errors import Problem
 from infra.tables.writing import csv_chunks, text_table
 
+Row = TypeVar("Row")
 Item = BaseModel | dict[str, Any]
 Fetch = Callable[[int, int | None], Iterable[pa.RecordBatch | pa.Table]]
 """Gives the rows from an offset on, up to a number or all; an empty list is one batch without rows."""
@@ -49,6 +53,19 @@ class Paging:
                 for some in slices
             )
         return self._page(build(min(self.offset, total), min(self.offset + self.limit + 1, total)), **about)
+
+    def of_query(
+        self, query: SelectOfScalar[Row], public: Callable[[Row], Item], item: type[BaseModel]
+    ) -> Response:
+        """Of a database table too long to load whole."""
+
+        def build(start: int, stop: int) -> list[Item]:
+            with reading() as session:
+                return list(map(public, session.exec(query.slice(start, stop))))
+
+        with reading() as session:
+            total = session.exec(select(func.count()).select_from(query.order_by(None).subquery())).one()
+        return self.of_slices(total, build, item)
 
     def of_table(self, table: pa.Table, **about: object) -> Response:
         return self.of_rows(lambda offset, most: [table.slice(min(offset, len(table)), most)], **about)

@@ -1,60 +1,61 @@
-"""A source tells the episodes that its records show now, and the alerts follow, each keeping its id."""
+"""Episodes, and how a repair ends one. Times are microseconds."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
-from sqlmodel import Session, col, delete, select
+from infra.clock import Integers
 
-from infra.api.alerts import AlertSource
-from model_service.alerts.tables import AlertRow
+
+class Repair(NamedTuple):
+    """From the failure, or the first workshop day, until the train is back."""
+
+    begin: int
+    end: int
+    kind: Literal["repair", "failure"]
+    """A confirmed failure ends an alert even where no repair is recorded."""
+    in_time: bool
+    """It came before any failure."""
+    certain: bool = True
+    """False if it may be of another part."""
 
 
 @dataclass(frozen=True)
 class Episode:
     """One unbroken stretch in which a condition holds."""
 
-    start: datetime
-    opened: datetime
-    end: datetime
-    over: datetime | None
+    start: int
+    opened: int
+    end: int
+    over: int | None
+    signs: Integers
+    """The times at which the condition showed."""
     summary: str
     variables: list[str]
+    repair: Repair | None = None
+    explained: bool = False
+    """That repair is taken to have found its cause."""
 
 
-def reconcile(
-    session: Session,
-    fleet: str,
-    source: AlertSource,
-    rule: str,
-    train: str,
-    episodes: Sequence[Episode],
-    *,
-    since: datetime | None = None,
-) -> None:
-    """The episodes are all those that end at `since` or later, in time order."""
-    theirs = select(AlertRow).filter_by(fleet=fleet, source=source, rule=rule, train=train)
-    theirs = theirs.where(AlertRow.end >= since) if since else theirs
-    waiting = list(session.exec(theirs.order_by(col(AlertRow.start).desc())))
+def cut_by_repairs(episodes: Iterable[Episode], repairs: Sequence[Repair]) -> Iterator[Episode]:
+    """What still shows after a repair is a new episode."""
     for episode in episodes:
-        while waiting and waiting[-1].end < episode.start:
-            session.delete(waiting.pop())
-        told: dict[str, Any] = vars(episode) | {
-            "closed": episode.over,
-            "state": "closed" if episode.over else "open",
-        }
-        if waiting and waiting[-1].start <= episode.end:
-            waiting.pop().sqlmodel_update(told)
+        for repair in repairs:
+            if episode.opened <= repair.end and (episode.over is None or episode.over >= repair.begin):
+                earlier, later = (
+                    episode.signs[episode.signs <= repair.end],
+                    episode.signs[episode.signs > repair.end],
+                )
+                end = int(earlier[-1]) if len(later) else min(episode.end, repair.end)
+                yield replace(
+                    episode,
+                    end=end,
+                    over=repair.end,
+                    repair=repair,
+                    explained=repair.certain or not len(later),
+                )
+                if not len(later):
+                    break
+                episode = replace(episode, start=int(later[0]), opened=int(later[0]), signs=later)
         else:
-            session.add(AlertRow(fleet=fleet, source=source, rule=rule, train=train, **told))
-    for alert in waiting:
-        session.delete(alert)
-
-
-def withdraw(
-    session: Session, fleet: str, source: AlertSource, rule: str, *, but: Collection[str] = ()
-) -> None:
-    """The rule's alerts, but for those of these trains."""
-    theirs = delete(AlertRow).filter_by(fleet=fleet, source=source, rule=rule)
-    session.exec(theirs.where(col(AlertRow.train).not_in(but)))
+            yield episode

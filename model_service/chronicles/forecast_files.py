@@ -27,7 +27,7 @@ SCHEMA = pa.schema(
 )
 
 
-class Told(BaseModel):
+class Gist(BaseModel):
     """What a forecast says of its chronicle."""
 
     text: str
@@ -40,7 +40,7 @@ class About(BaseModel):
     failure_type: str
     timezone: str
     by_day: bool
-    chronicles: dict[int, Told]
+    chronicles: dict[int, Gist]
 
 
 def write_forecasts(rows: pa.Table, about: About) -> str:
@@ -85,7 +85,7 @@ class Sheet:
 
     def item(self, at: int) -> dict[str, Any]:
         [row], clock = self.rows.slice(at, 1).to_pylist(), zone(self.about.timezone)
-        told = self.about.chronicles[row["chronicle"]]
+        gist = self.about.chronicles[row["chronicle"]]
 
         def bound(instant: int) -> str:
             time = clock.time(instant)
@@ -96,17 +96,17 @@ class Sheet:
             "train": row["train"],
             "failure_type": self.about.failure_type,
             "chronicle": row["chronicle"],
-            "text": told.text,
-            "precision": told.precision,
+            "text": gist.text,
+            "precision": gist.precision,
             "issued": clock.time(row["fired"]).isoformat(),
             "earliest": bound(row["earliest"]),
             "latest": bound(row["latest"]),
             "matched": [
                 {"codes": codes, "time": clock.time(time).isoformat()}
-                for codes, time in zip(told.events, row["matched"], strict=True)
+                for codes, time in zip(gist.events, row["matched"], strict=True)
             ],
             "failed": failed and failed.isoformat(),
-            "in_sample": row["fired"] < (told.mined_until or 0),
+            "in_sample": row["fired"] < (gist.mined_until or 0),
         }
 
 

@@ -12,7 +12,7 @@ from sqlmodel import Session
 
 from infra import store
 from infra.api.chronicles import Chronicle
-from infra.clock import SECOND, day_number, utc, zone
+from infra.clock import day_number, zone
 from infra.database import reading
 from infra.errors import Problem
 from infra.fleet_data import snapshot
@@ -20,12 +20,14 @@ from infra.jobs.queue import NoArguments
 from infra.jobs.run import Run, handles
 from infra.messages.fleet import FleetSnapshot
 from infra.messages.jobs import RECOGNISE
-from model_service.alerts.episodes import Episode, reconcile
+from model_service.alerts import repairs
+from model_service.alerts.episodes import Episode
+from model_service.alerts.life import Told, reconcile
 from model_service.chronicles.forecast_files import (
     SCHEMA,
     About,
+    Gist,
     Sheet,
-    Told,
     read_forecasts,
     write_forecasts,
 )
@@ -52,7 +54,7 @@ class _Update:
     failure_type: str
     seen: _Seen
     file: str | None
-    episodes: dict[str, list[Episode]]
+    told: Told
 
     def commit(self, session: Session, fleet: str) -> None:
         row = session.get(ForecastsRow, (fleet, self.failure_type), with_for_update=True)
@@ -61,8 +63,7 @@ class _Update:
             return
         store.discard(session, {row.file} - {self.file})
         row.file, row.seen = self.file, self.seen.model_dump()
-        for train, episodes in self.episodes.items():
-            reconcile(session, fleet, "chronicle", self.failure_type, train, episodes)
+        reconcile(session, fleet, self.told)
 
 
 @handles(RECOGNISE)
@@ -95,7 +96,7 @@ def _catch_up(fleet: FleetSnapshot, row: ForecastsRow, enabled: list[ChronicleRo
         failure_type=row.failure_type,
         timezone=fleet.settings.timezone,
         by_day=dated_by_day(cases),
-        chronicles={one.id: Told(mined_until=one.mined_until, **one.described) for one in enabled},
+        chronicles={one.id: Gist(mined_until=one.mined_until, **one.described) for one in enabled},
     )
     definition = truth.outline().definition.model_dump(mode="json")
     for one in enabled:
@@ -122,11 +123,17 @@ def _catch_up(fleet: FleetSnapshot, row: ForecastsRow, enabled: list[ChronicleRo
     sheet = Sheet.of(rows, about)
     # Another train's new day can let a forecast run out.
     running = rows["train"].take(np.flatnonzero(sheet.last_day >= min(seen.last_day, before.last_day)))
+    episodes = {
+        train: list(_episodes(sheet, train, seen.last_day))
+        for train in sorted(changed | set(running.to_pylist()))
+    }
     return _Update(
         row.failure_type,
         seen,
         row.file if unchanged else write_forecasts(rows, about) if enabled else None,
-        {train: list(_episodes(sheet, train, seen.last_day)) for train in changed | set(running.to_pylist())},
+        Told(
+            "chronicle", row.failure_type, about.timezone, episodes, repairs.of_cases(fleet, cases, episodes)
+        ),
     )
 
 
@@ -173,24 +180,24 @@ def _failed(found: Forecasts, failures: Failures) -> list[int]:
 def _episodes(sheet: Sheet, train: str, today: int) -> Iterator[Episode]:
     """Forecasts that overlap are one alert, which the latest of them words."""
     clock, own = zone(sheet.about.timezone), sheet.standing(train, -(2**31), 2**31)
-    groups: list[tuple[int, int, int, int, bool]] = []
+    episode = None
     for at, row in zip(own.tolist(), sheet.rows.take(own).to_pylist(), strict=True):
-        failed = 0 <= row["failed"] <= row["latest"]
-        opened, end = row["fired"], row["failed"] if failed else row["latest"]
+        failed, item = 0 <= row["failed"] <= row["latest"], sheet.item(at)
+        start, end, signs = row["matched"][0], row["failed"] if failed else row["latest"], [row["fired"]]
         if sheet.about.by_day and not failed:
-            end = clock.instant(clock.time(end).date(), day_end=True) // SECOND * SECOND
-        start = row["matched"][0]
-        if groups and start <= groups[-1][2]:
-            first, opened, before, *_ = groups.pop()
-            start, end = min(first, start), max(before, end)
-        groups.append((start, opened, end, at, failed))
-    for start, opened, end, at, failed in groups:
-        item = sheet.item(at)
-        yield Episode(
-            start=utc(start),
-            opened=utc(opened),
-            end=utc(end),
-            over=utc(end) if failed or clock.day(end) < today else None,
+            end = repairs.day_end(clock, clock.day(end))
+        if episode and start <= episode.end:
+            start, end, signs = min(episode.start, start), max(episode.end, end), [*episode.signs, *signs]
+        elif episode:
+            yield episode
+        episode = Episode(
+            start=start,
+            opened=signs[0],
+            end=end,
+            over=end if failed or clock.day(end) < today else None,
+            signs=np.array(signs),
             summary=f"{item['text']}. Expected from {item['earliest']} to {item['latest']}.",
             variables=[code for event in item["matched"] for code in event["codes"]],
         )
+    if episode:
+        yield episode

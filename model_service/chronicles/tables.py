@@ -6,7 +6,7 @@ from sqlmodel import Field, Session, SQLModel, col, delete, select
 from infra import store
 from infra.api.chronicles import Chronicle
 from infra.errors import Problem
-from model_service.alerts.episodes import withdraw
+from model_service.alerts.life import withdraw
 
 
 class ChronicleRow(SQLModel, table=True):

@@ -59,12 +59,13 @@ class Record:
     def catch(self, threshold: float) -> Catch:
         """An alert is a run of days, with breaks of up to two.
 
-        It is false unless a failure follows one of them.
+        It is false unless a failure, or a repair that prevented it, follows one of them.
         """
         alerted = np.flatnonzero(self._level >= np.float32(threshold))
         rows = self.rows[alerted]
         begins: Flags = (np.diff(rows, prepend=-9) > 3) | (np.diff(self.panel.train[rows], prepend=-1) != 0)
         right = np.bincount(np.cumsum(begins) - 1, self.labels.warning[rows]) > 0
+        right |= np.bincount(np.cumsum(begins) - 1, self.labels.repair_ahead[rows]) > 0
         warnings = self._warnings(alerted, 0)
         return Catch(
             threshold=threshold,

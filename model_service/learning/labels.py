@@ -26,6 +26,8 @@ class Cases:
 class Labels:
     warning: Flags
     """A failure follows within the horizon."""
+    repair_ahead: Flags
+    """A repair follows within about the horizon, and no failure before it."""
     evaluable: Flags
     learnable: Flags
     failure_rows: NDArray[np.int64]
@@ -85,7 +87,7 @@ def label(
         )
     layover, unclear = (
         cases.kind == "unnecessary_layover",
-        np.isin(cases.kind, ["unreported_repair", "unconfirmed_report"]),
+        cases.kind == "unconfirmed_report",
     )
 
     left, counts = panel.day <= until, {}
@@ -98,6 +100,8 @@ def label(
     remove("without_risk", ~panel.ok)
     remove("horizon_not_covered", uncovered)
     remove("horizon_pending", before(cases.pending))
+    mended = cases.kind == "unreported_repair"
+    remove("repair_ahead", before(mended) & ~warning)
     evaluable = left.copy()
     remove("too_little_distance", ~panel.valid)
     remove("between_repairs", around(cases.repeated, cases.day, cases.last_day))
@@ -120,6 +124,8 @@ def label(
     )
     return Labels(
         warning,
+        # Three days more, so that an alert which runs into the days left out is known by its last.
+        around(mended, cases.day - horizon - 3, cases.day - 1),
         evaluable,
         left,
         panel.rows_of(cases.train[failed], cases.day[failed]),

@@ -7,7 +7,7 @@ from infra.api.models import Alerting, Model, ModelHealth, ModelRequest, Schedul
 from infra.database import now, reading, writing
 from infra.errors import Problem, quoted
 from infra.fleet_data import snapshot
-from infra.jobs.queue import NoArguments, enqueue
+from infra.jobs.queue import NoArguments, announce, enqueue
 from infra.messages.jobs import RESCORE
 from infra.web.lists import Paged, page_of
 from model_service.learning.thresholds import threshold_for
@@ -66,6 +66,7 @@ def activate_model(fleet: Name, model: Id) -> Model:
     """Make it the active one for its type and horizon. Activating an earlier one is how to roll back."""
     with writing() as session:
         activate(session, row := model_or_raise(session, fleet, model))
+        announce(session, RESCORE, fleet)
         return _public(session, row)
 
 

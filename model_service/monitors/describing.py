@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from infra.api.monitors import Chosen, MonitorDefinition, MonitoredTrain, ReferencePeriod
-from infra.clock import DAY, day_number, utc, zone
+from infra.clock import DAY, day_number, zone
 from infra.messages.fleet import FleetSnapshot
 from model_service.alerts.episodes import Episode
 from model_service.monitors.episodes import Episodes
@@ -44,10 +44,11 @@ def worded(
         lasting = episodes.lasting and number == len(episodes) - 1
         closed = reset if lasting else end
         yield Episode(
-            start=utc(outliers["time"][0]),
-            opened=utc(opened),
-            end=utc(end),
-            over=None if closed == FOREVER else utc(max(closed, opened)),
+            start=int(outliers["time"][0]),
+            opened=opened,
+            end=end,
+            over=None if closed == FOREVER else max(closed, opened),
+            signs=outliers["time"],
             summary=summary,
             variables=names,
         )

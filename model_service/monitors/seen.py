@@ -4,12 +4,16 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel
 
+from infra.api.fleets import Kind
 from infra.api.monitors import MonitorDefinition
 from infra.clock import day_number
 from infra.messages.fleet import FleetSnapshot
+from infra.messages.truth import NEVER
 from model_service.monitors.loading import ALWAYS
 from model_service.monitors.series import names_in, series_of
 from model_service.monitors.streams import kinds_read, trains_read
+
+_PAPERS: tuple[Kind, ...] = ("workshop-orders", "reports", "failures")
 
 
 class Seen(BaseModel):
@@ -18,6 +22,8 @@ class Seen(BaseModel):
     """The first day of each file."""
     versions: dict[str, list[tuple[int, int]]] = {}
     resets: dict[str, list[int]] = {}
+    papers: dict[str, list[tuple[int, int]]] = {}
+    """The versions of the orders, reports and failures, which close alerts."""
 
     @classmethod
     def of(
@@ -37,6 +43,14 @@ class Seen(BaseModel):
                 for train in trains_read(fleet, definition)
             },
             resets=dict(resets),
+            papers={
+                train: [
+                    (own.version, own.records)
+                    for kind in _PAPERS
+                    if (own := fleet.holdings[kind].trains.get(train))
+                ]
+                for train in fleet.holdings["workshop-orders"].trains
+            },
         )
 
     def changes(self, before: "Seen") -> dict[str, int]:
@@ -49,4 +63,6 @@ class Seen(BaseModel):
                 changes[train] = ALWAYS
             elif self.versions.get(train) != before.versions.get(train):
                 changes[train] = first_day
+            elif self.papers.get(train) != before.papers.get(train):
+                changes[train] = NEVER
         return changes

@@ -6,7 +6,7 @@ from sqlmodel import Field, Session, SQLModel, col, delete, select
 from infra import store
 from infra.api.monitors import Monitor, MonitorDefinition
 from infra.errors import Problem, quoted
-from model_service.alerts.episodes import withdraw
+from model_service.alerts.life import withdraw
 
 
 class MonitorRow(SQLModel, table=True):

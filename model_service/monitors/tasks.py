@@ -1,6 +1,5 @@
 """Keeping every monitor in step with its fleet's records."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,14 +9,14 @@ from sqlmodel import Session, col, delete, select
 
 from infra import store
 from infra.api.monitors import MonitorDefinition
-from infra.clock import utc
 from infra.database import reading
 from infra.fleet_data import snapshot
 from infra.jobs.queue import NoArguments
 from infra.jobs.run import Progress, Run, handles, warms_up
 from infra.messages.fleet import FleetSnapshot
 from infra.messages.jobs import WATCH
-from model_service.alerts.episodes import Episode, reconcile, withdraw
+from model_service.alerts import repairs
+from model_service.alerts.life import Told, reconcile, withdraw
 from model_service.monitors.describing import worded
 from model_service.monitors.episodes import episodes_of
 from model_service.monitors.methods import Stretch, fit
@@ -35,9 +34,8 @@ class _Update:
     seen: Seen
     trains: list[str]
     old_files: set[str | None]
+    told: Told
     streams: list[StreamRow] = field(default_factory=list)
-    episodes: defaultdict[str, list[Episode]] = field(default_factory=lambda: defaultdict(list))
-    revised_from: dict[str, int] = field(default_factory=dict)
 
     def commit(self, session: Session) -> None:
         row, files = (
@@ -52,9 +50,7 @@ class _Update:
             delete(StreamRow).where(col(StreamRow.monitor) == row.id, col(StreamRow.train).in_(self.trains))
         )
         session.add_all(self.streams)
-        for train, since in self.revised_from.items():
-            start = None if since == -FOREVER else utc(since)
-            reconcile(session, row.fleet, "monitor", row.name, train, self.episodes[train], since=start)
+        reconcile(session, row.fleet, self.told)
         withdraw(session, row.fleet, "monitor", row.name, but=self.seen.versions.keys())
         row.seen = self.seen.model_dump(mode="json")
 
@@ -95,7 +91,8 @@ def _catch_up(fleet: FleetSnapshot, monitor: MonitorRow, progress: Progress) -> 
     with reading() as session:
         theirs = select(StreamRow).where(StreamRow.monitor == monitor.id, col(StreamRow.train).in_(changes))
         rows = {(row.train, row.since): row for row in session.exec(theirs)}
-    update = _Update(monitor, seen, list(changes), {row.file for row in rows.values()})
+    told = Told("monitor", monitor.name, fleet.settings.timezone, {}, repairs.of_orders(fleet, changes))
+    update = _Update(monitor, seen, list(changes), {row.file for row in rows.values()}, told)
     streams = list(
         _resumed(fleet, monitor, {one: changes[one] for one in changes if one in seen.versions}, rows)
     )
@@ -119,8 +116,14 @@ def _catch_up(fleet: FleetSnapshot, monitor: MonitorRow, progress: Progress) -> 
             )
         )
         # A train's later streams are told in full once an earlier one has changed.
-        since = update.revised_from.setdefault(stream.train, _last_standing(old, outliers))
-        update.episodes[stream.train] += worded(episodes, definition, course, since=since, reset=stream.until)
+        if stream.train not in told.episodes and seen.papers.get(stream.train) == before.papers.get(
+            stream.train
+        ):
+            told.since[stream.train] = _last_standing(old, outliers)
+        since = told.since.get(stream.train, -FOREVER)
+        told.episodes.setdefault(stream.train, []).extend(
+            worded(episodes, definition, course, since=since, reset=stream.until)
+        )
     return update
 
 

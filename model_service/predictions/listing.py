@@ -89,7 +89,7 @@ def _trains(source: Source, train: str | None) -> Iterator[tuple[str, _Sheet]]:
         )
 
 
-def _items(source: Source, rows: pa.Table) -> list[Item]:
+def items_of(source: Source, rows: pa.Table) -> list[Item]:
     phrases, cells = _phrases(source.phrases_file), rows.drop_columns("issued").to_pydict()
     issued = np.datetime_as_string(rows["issued"].to_numpy(), timezone="UTC").tolist()
     reasons = [
@@ -175,7 +175,7 @@ class History:
         while len(items) < stop - start:
             _, source, sheet, begin, end = self._runs[at]
             begin += max(start - self._before[at], 0)
-            items += _items(
+            items += items_of(
                 self._sources[source], sheet.rows.slice(begin, min(end - begin, stop - start - len(items)))
             )
             at += 1
@@ -194,7 +194,7 @@ def latest(sources: tuple[Source, ...], train: str | None) -> list[Item]:
         last_day = int(_past(source).day.max(initial=0)) if source.as_of else source.last_day
         for sheet, rows in picked.values():
             for item, day in zip(
-                _items(source, sheet.rows.take(rows)), sheet.day[rows].tolist(), strict=True
+                items_of(source, sheet.rows.take(rows)), sheet.day[rows].tolist(), strict=True
             ):
                 age = None if item["risk"] is None else last_day - day
                 items.append(

@@ -15,6 +15,8 @@ class Seen(BaseModel):
     ends: tuple[int, int]
     """The last day of the logs, and of logs and telemetry."""
     alerting: tuple[float | None, int]
+    active: bool = False
+    """Whether its episodes are the fleet's alerts."""
 
     @classmethod
     def of(cls, upstream: Upstream, marks: pa.Table, alerting: tuple[float | None, int]) -> "Seen":

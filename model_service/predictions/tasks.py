@@ -10,16 +10,21 @@ from sqlmodel import Session, select
 
 from infra import store
 from infra.api.models import DataSnapshot
-from infra.clock import day_of
+from infra.clock import day_of, zone
 from infra.database import now, reading
 from infra.errors import Problem
 from infra.fleet_data import snapshot
 from infra.jobs.run import Run
 from infra.messages.fleet import FleetSnapshot
 from infra.messages.truth import NEVER
+from model_service.alerts import repairs
+from model_service.alerts.episodes import Episode
+from model_service.alerts.life import Told, reconcile
 from model_service.features.loading import bare_panel, load_panel
 from model_service.models.stored import StoredModel, load_model
 from model_service.predictions import scoring
+from model_service.predictions.alerting import episodes_in
+from model_service.predictions.listing import Source
 from model_service.predictions.seen import Seen
 from model_service.predictions.sheets import read_sheet, shard_of, write_sheet
 from model_service.tables import ModelDetails, ModelRow, SupersededSheet
@@ -33,6 +38,7 @@ class _Update:
     moment: datetime
     sheets: dict[str, str] = field(default_factory=dict)
     superseded: str | None = None
+    told: Told | None = None
 
     def commit(self, session: Session) -> None:
         row = session.get(ModelRow, self.model)
@@ -42,6 +48,8 @@ class _Update:
         store.discard(session, map(row.sheets.get, self.sheets))
         row.sheets, row.last_day = row.sheets | self.sheets, self.seen.ends[1]
         session.get_one(ModelDetails, self.model).scored = self.seen.model_dump(mode="json")
+        if self.told:
+            reconcile(session, row.fleet, self.told)
         if self.superseded:
             session.add(SupersededSheet(model=self.model, file=self.superseded, superseded=self.moment))
 
@@ -75,6 +83,7 @@ def _catch_up(fleet: FleetSnapshot, row: ModelRow, details: ModelDetails) -> _Up
     marks = upstream.marks()
     before = Seen.model_validate(details.scored)
     seen = Seen.of(upstream, marks, (details.threshold, details.settings.alerting.consecutive_days))
+    seen.active = row.active
     if seen == before:
         return None
     update, model = _Update(row.id, seen, now()), load_model(details.file)
@@ -97,7 +106,32 @@ def _catch_up(fleet: FleetSnapshot, row: ModelRow, details: ModelDetails) -> _Up
             superseded.append(gone)
     if any(superseded):
         update.superseded = write_sheet(pa.concat_tables(superseded))
+    if row.active:
+        anew = not before.active or seen.alerting != before.alerting
+        with_risk = (
+            sheet["train"].filter(sheet["risk"].is_valid()) for sheets in scored for sheet in sheets.values()
+        )
+        trains = changed.union(
+            *([seen.trains, before.trains] if anew else (pc.unique(one).to_pylist() for one in with_risk))
+        )
+        update.told = _told(upstream, row, row.sheets | update.sheets, trains)
     return update
+
+
+def _told(upstream: Upstream, row: ModelRow, sheets: dict[str, str], trains: set[str]) -> Told:
+    fleet, episodes = upstream.fleet, {train: list[Episode]() for train in sorted(trains)}
+    source = Source(
+        row.id, row.failure_type, row.horizon_days, row.verdict, row.phrases_file, (), row.last_day
+    )
+    for shard in set(map(shard_of, trains)) if row.verdict == "useful" else ():
+        for train, episode in episodes_in(
+            read_sheet(sheets.get(shard)), trains, source, zone(fleet.settings.timezone)
+        ):
+            episodes[train].append(episode)
+    mended = (
+        repairs.of_cases(fleet, upstream.cases(), trains) if any(episodes.values()) else repairs.Repairs(list)
+    )
+    return Told("model", row.rule, fleet.settings.timezone, episodes, mended)
 
 
 def _whole_trains(

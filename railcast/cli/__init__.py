@@ -22,6 +22,7 @@ from railcast.cli import (
     studies,
     text,
     truth,
+    webhooks,
 )
 from railcast.cli.output import fail
 from railcast.client import RailcastError
@@ -29,7 +30,20 @@ from railcast.client import RailcastError
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for _commands in (running, demo, records, truth, models, studies, chronicles, monitors, alerts, text, admin):
+for _commands in (
+    running,
+    demo,
+    records,
+    truth,
+    models,
+    studies,
+    chronicles,
+    monitors,
+    alerts,
+    webhooks,
+    text,
+    admin,
+):
     app.add_typer(_commands.app)
 
 

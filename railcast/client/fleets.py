@@ -4,12 +4,12 @@ from typing import Any
 from pydantic import BaseModel
 
 from infra.api import fleets, truth
-from infra.api.alerts import Alert
+from infra.api.alerts import Alert, Delivery, Outcome, Outcomes, Webhook
 from infra.api.chronicles import Forecast
 from infra.api.jobs import UNFINISHED, Job
 from infra.api.layover import Advice
-from infra.api.models import Model, ModelHealth, Prediction, Schedule
-from infra.api.monitors import Monitor
+from infra.api.models import Model, ModelHealth, Prediction, RiskRow, Schedule
+from infra.api.monitors import Monitor, Stretch
 from infra.api.records import RECORDS
 from infra.api.studies import RankedResult, Study
 from railcast.client.chronicles import ChronicleClient
@@ -225,3 +225,43 @@ class FleetClient:
     def alerts(self, **filters: Any) -> Items[Alert]:
         """The latest first."""
         return self._list(Alert, "alerts", **filters)
+
+    def alert(self, alert: int) -> Alert:
+        return self._api.one(Alert, "GET", self.path("alerts", alert))
+
+    def acknowledge(self, alert: int, note: str | None = None) -> Alert:
+        return self._api.one(Alert, "POST", self.path("alerts", alert, "acknowledge"), {"note": note})
+
+    def close_alert(self, alert: int, outcome: Outcome, note: str | None = None) -> Alert:
+        return self._api.one(
+            Alert, "POST", self.path("alerts", alert, "close"), {"outcome": outcome, "note": note}
+        )
+
+    def outcomes(self, *, live: bool = False) -> Items[Outcomes]:
+        return self._list(Outcomes, "alerts", "outcomes", live=live)
+
+    def put_webhook(self, name: str, url: str, **settings: Any) -> Webhook:
+        return self._api.one(Webhook, "PUT", self.path("webhooks", name), {"url": url, **settings})
+
+    def webhooks(self) -> Items[Webhook]:
+        return self._list(Webhook, "webhooks")
+
+    def delete_webhook(self, name: str) -> None:
+        self._api.send("DELETE", self.path("webhooks", name))
+
+    def ping_webhook(self, name: str) -> Delivery:
+        return self._api.one(Delivery, "POST", self.path("webhooks", name, "ping"))
+
+    def deliveries(self, name: str, **filters: Any) -> Items[Delivery]:
+        return self._list(Delivery, "webhooks", name, "deliveries", **filters)
+
+    def redeliver(self, name: str, delivery: int) -> Delivery:
+        return self._api.one(
+            Delivery, "POST", self.path("webhooks", name, "deliveries", delivery, "redeliver")
+        )
+
+    def risks(self, **filters: Any) -> Items[RiskRow]:
+        return self._list(RiskRow, "risks", **filters)
+
+    def series(self, train: str, variable: str, **filters: Any) -> Items[Stretch]:
+        return self._list(Stretch, "series", train=train, variable=variable, **filters)

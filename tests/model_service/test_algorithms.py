@@ -160,21 +160,18 @@ def test_a_warning_is_the_days_before_a_failure_and_removals_shape_only_what_is_
     )
     labels = labels_of(panel, *cases, quarantine_days=2, buffer_days=1)
     assert rows_where(labels.warning).tolist() == [7, 8, 9, 27, 28, 29]
-    assert rows_where(~labels.evaluable).tolist() == [87, 88, 89, 97, 98, 99]
+    assert rows_where(~labels.evaluable).tolist() == [67, 68, 69, 87, 88, 89, 97, 98, 99]
     assert rows_where(labels.evaluable & ~labels.learnable).tolist() == [
         5,
         13,
         14,
         *range(30, 39),
         *range(49, 53),
-        67,
-        68,
-        69,
     ]
     assert labels.counts.model_dump() == {
-        **{"days": 100, "without_risk": 0, "horizon_not_covered": 3, "horizon_pending": 3, "evaluable": 94},
+        **{"days": 100, "without_risk": 0, "horizon_not_covered": 3, "horizon_pending": 3, "evaluable": 91},
         **{"too_little_distance": 1, "between_repairs": 7, "quarantine": 4, "layover_buffer": 4},
-        **{"unclear_case_ahead": 3, "learned": 75, "learned_warnings": 6},
+        **{"repair_ahead": 3, "unclear_case_ahead": 0, "learned": 75, "learned_warnings": 6},
     }
 
 

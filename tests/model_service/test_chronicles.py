@@ -111,7 +111,8 @@ def test_a_written_chronicle_forecasts_as_logs_arrive(new_fleet):
     fleet.settle()
     assert fleet.forecasts() == fleet.alerts(state="open") == []
     fleet.delete_failure_type("any")
-    assert fleet.alerts() == fleet.forecasts(first="2024-01-01") == []
+    assert fleet.forecasts(first="2024-01-01") == []
+    assert [one.id for one in fleet.alerts()] == [alert.id]
 
 
 def test_where_failures_have_only_a_day_so_has_a_forecast(fleet):

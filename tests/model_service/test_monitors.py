@@ -81,7 +81,7 @@ def test_a_long_history_is_taken_up_where_it_changed(fleet):
     assert len(fleet.monitor("live").outliers()) > 30
     assert fleet.monitor("live").outliers() == fleet.monitor("afresh").outliers()
     live, afresh = (
-        [one.model_dump(exclude={"id", "rule"}) for one in fleet.alerts(rule=name)]
+        [one.model_dump(exclude={"id", "rule", "live"}) for one in fleet.alerts(rule=name)]
         for name in ("live", "afresh")
     )
     assert live == afresh
@@ -182,7 +182,7 @@ def test_a_logs_variable_and_a_codes_daily_count_can_be_watched(fleet):
     fleet.withdraw(upload)
     fleet.settle()
     assert not count.outliers()
-    assert not fleet.alerts(rule="count")
+    assert [one.closed_by for one in fleet.alerts(rule="count")] == ["withdrawn"]
 
 
 def test_a_value_at_an_events_start_does_not_hide_the_one_at_its_end(fleet):
@@ -211,7 +211,8 @@ def test_outliers_are_paged_filtered_and_gone_with_their_train(fleet, http):
     fleet.settle()
     assert {one.train for one in [*monitor.outliers(), *fleet.alerts()]} == {"1"}
     monitor.delete()
-    assert fleet.alerts() == fleet.monitors() == []
+    assert fleet.monitors() == []
+    assert [one.closed_by for one in fleet.alerts()] == ["withdrawn"]
 
 
 def test_a_proposed_gate_spares_the_false_positive_days_in_a_backtest(fleet):

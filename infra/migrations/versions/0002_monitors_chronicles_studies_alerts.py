@@ -22,6 +22,13 @@ def upgrade() -> None:
         sa.Column("closed", sa.DateTime(timezone=True), nullable=True),
         sa.Column("summary", sa.String(), nullable=False),
         sa.Column("variables", sa.JSON(), nullable=False),
+        sa.Column("closed_by", sa.String(), nullable=True),
+        sa.Column("outcome", sa.String(), nullable=True),
+        sa.Column("prevented", sa.Boolean(), nullable=False),
+        sa.Column("acknowledged", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("handled_by", sa.String(), nullable=True),
+        sa.Column("note", sa.String(), nullable=True),
+        sa.Column("live", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
@@ -78,6 +85,41 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(op.f("ix_study_fleet"), "study", ["fleet"], unique=False)
+    op.create_table(
+        "webhook",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("fleet", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("url", sa.String(), nullable=False),
+        sa.Column("secret", sa.String(), nullable=False),
+        sa.Column("sources", sa.JSON(), nullable=False),
+        sa.Column("max_age_days", sa.Integer(), nullable=False),
+        sa.Column("created", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("not_before", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("fleet", "name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "delivery",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("webhook", sa.Integer(), nullable=False),
+        sa.Column("alert", sa.Integer(), nullable=True),
+        sa.Column("message", sa.String(), nullable=False),
+        sa.Column("type", sa.String(), nullable=False),
+        sa.Column("body", sa.String(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("created", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("attempts", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["alert"], ["alert.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["webhook"], ["webhook.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_delivery_alert"), "delivery", ["alert"], unique=False)
+    op.create_index("ix_delivery_state", "delivery", ["state", "webhook"], unique=False)
+    op.create_index(op.f("ix_delivery_webhook"), "delivery", ["webhook"], unique=False)
     op.create_table(
         "monitor_stream",
         sa.Column("monitor", sa.Integer(), nullable=False),

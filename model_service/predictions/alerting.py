@@ -1,0 +1,47 @@
+"""From a model's daily alert flags to episodes: a risk that stays high is one."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from infra.clock import SECOND, Zone
+from model_service.alerts.episodes import Episode
+from model_service.predictions.listing import Source, items_of
+
+CALM_DAYS = 3
+"""Days with a risk below the threshold that end an episode. Days without a risk say nothing."""
+
+
+def episodes_in(
+    sheet: pa.Table, trains: Collection[str], source: Source, clock: Zone
+) -> Iterator[tuple[str, Episode]]:
+    # A model can only seem to foresee the days that it learned from.
+    scored = pc.and_not(sheet["risk"].is_valid(), sheet["in_sample"])
+    rows = sheet.filter(
+        pc.and_(scored, pc.is_in(sheet["train"], pa.array(list(trains), pa.string())))
+    ).combine_chunks()
+    alerted = np.flatnonzero(rows["alert"].to_numpy())
+    if not len(alerted):
+        return
+    train = rows["train"].chunk(0).dictionary_encode().indices.to_numpy()
+    day_end = clock.midnights(rows["day"].to_numpy().astype(np.int64) + 1) - SECOND
+    runs = np.split(
+        alerted, np.flatnonzero((np.diff(alerted) > CALM_DAYS) | (np.diff(train[alerted]) != 0)) + 1
+    )
+    for run, latest in zip(runs, items_of(source, rows.take([run[-1] for run in runs])), strict=True):
+        calm, signs = run[-1] + CALM_DAYS, day_end[run]
+        risk = f"{latest['risk']:.0%} risk of {source.failure_type} within {source.horizon_days} days"
+        yield (
+            latest["train"],
+            Episode(
+                start=signs[0],
+                opened=signs[0],
+                end=signs[-1],
+                over=day_end[calm] if calm < len(train) and train[calm] == train[run[0]] else None,
+                signs=signs,
+                summary=". ".join([risk, *(reason["text"] for reason in latest["reasons"])]),
+                variables=[reason["subject"] for reason in latest["reasons"]],
+            ),
+        )
