@@ -32,6 +32,8 @@ class Episode:
     """The times at which the condition showed."""
     summary: str
     variables: list[str]
+    rests_on: Integers | None = None
+    """Where a sign is an average over earlier ones, the time of the first of those."""
     repair: Repair | None = None
     explained: bool = False
     """That repair is taken to have found its cause."""
@@ -40,12 +42,11 @@ class Episode:
 def cut_by_repairs(episodes: Iterable[Episode], repairs: Sequence[Repair]) -> Iterator[Episode]:
     """What still shows after a repair is a new episode."""
     for episode in episodes:
+        signs = episode.signs
+        rests_on = signs if episode.rests_on is None else episode.rests_on
         for repair in repairs:
             if episode.opened <= repair.end and (episode.over is None or episode.over >= repair.begin):
-                earlier, later = (
-                    episode.signs[episode.signs <= repair.end],
-                    episode.signs[episode.signs > repair.end],
-                )
+                earlier, later = signs[signs <= repair.end], signs[rests_on > repair.end]
                 end = int(earlier[-1]) if len(later) else min(episode.end, repair.end)
                 yield replace(
                     episode,
@@ -56,6 +57,6 @@ def cut_by_repairs(episodes: Iterable[Episode], repairs: Sequence[Repair]) -> It
                 )
                 if not len(later):
                     break
-                episode = replace(episode, start=int(later[0]), opened=int(later[0]), signs=later)
+                episode = replace(episode, start=int(later[0]), opened=int(later[0]))
         else:
             yield episode

@@ -26,6 +26,8 @@ def worded(
     """Those that end at `since` or later. `reset` is where the stream ends."""
     ends = episodes.outliers["time"][episodes.bounds[1:] - 1]
     chosen = course.learned and _chosen(course.learned.method, definition.variables)
+    method = course.learned and course.learned.method
+    memory = method.baseline.reach if isinstance(method, Auto) else 0
     for number in range(int(np.searchsorted(ends, since)), len(episodes)):
         outliers = episodes[number]
         parts = np.bincount(outliers["variable"], outliers["score"])
@@ -49,6 +51,7 @@ def worded(
             end=end,
             over=None if closed == FOREVER else max(closed, opened),
             signs=outliers["time"],
+            rests_on=outliers["time"][np.searchsorted(outliers["index"], outliers["index"] - memory)],
             summary=summary,
             variables=names,
         )

@@ -116,6 +116,18 @@ def test_a_repair_closes_it_and_what_still_shows_afterwards_is_a_new_one(watched
         assert (new.state, new.opened, old.id, old.prevented) == ("open", at(0, 6), alert.id, False)
 
 
+def test_a_mended_fault_does_not_echo_in_the_monitors_averages(new_fleet):
+    (fleet := new_fleet()).monitor("air").put(["bar"])
+    values = np.random.default_rng(0).normal(9, 0.1, 1000)
+    values[500:600] -= 1
+    fleet.upload(
+        "workshop-orders", [{"train": "7", "start": at(0, 590), "end": at(0, 599), "type": "corrective"}]
+    )
+    pressure(fleet, values)
+    assert datetime.fromisoformat(fleet.monitor("air").outliers()[-1].time) > at(0, 600)
+    assert [(one.closed_by, one.prevented) for one in fleet.alerts()] == [("repair", True)]
+
+
 def test_a_models_high_risk_is_one_alert_and_a_repair_inside_it_prevents_the_failure(new_fleet):
     fleet, rng, logs, failures = new_fleet(), np.random.default_rng(0), [], []
     for train in map(str, range(20)):

@@ -67,8 +67,7 @@ export function render({ fleet, query, canWrite }) {
     const columns = {
       Train: (alert) => h("a", { href: to("train", { fleet: fleet.name, train: alert.train }), class: "id" }, alert.train),
       Opened: (alert) => when(alert.opened),
-      Source: (alert) => [alert.source, hint(alert.rule)],
-      What: (alert) => alert.summary,
+      What: (alert) => [alert.summary, hint(`${alert.rule} (${alert.source})`)],
       State: state,
       ...(canWrite && { Action: (alert) => controls(where, alert, changed) }),
     };

@@ -16,11 +16,15 @@ const byRank = (a, b) =>
 async function rowsOf(facts, predictions) {
   const lastDay = await facts.lastDay();
   const latest = byTrain(predictions);
-  const [today, forecasts, orders] = await Promise.all([
+  const [today, standing, alerts, orders] = await Promise.all([
     list(facts.path("predictions"), { from: lastDay, to: lastDay }).then(byTrain),
-    list(facts.path("forecasts")).then(byTrain),
+    list(facts.path("forecasts")),
+    list(facts.path("alerts"), { state: ["open", "acknowledged"], source: "chronicle" }).then(byTrain),
     list(facts.path("workshop-orders"), { from: addDays(lastDay, 1) }),
   ]);
+  // A forecast stands until it runs out, but a repair or a person may have dealt with it.
+  const isOpen = (forecast) => alerts.get(forecast.train)?.some((alert) => alert.rule === forecast.failure_type);
+  const forecasts = byTrain(standing.filter(isOpen));
   const visits = byTrain(orders.filter((one) => one.type === "scheduled" && one.start.slice(0, 10) > lastDay));
   const rows = [...new Set([...latest.keys(), ...forecasts.keys()])].map((train) => {
     const [worst, ...others] = (latest.get(train) ?? []).sort(byUrgency);
