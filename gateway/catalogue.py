@@ -20,9 +20,12 @@ _RANK = {"read": 0, "write": 1, "admin": 2}
 
 @dataclass(frozen=True)
 class Operation:
+    name: str
     service: Service | None
     """None for the gateway's own."""
     role: Role
+    changes: bool
+    shows_all: bool
     is_upload: bool
     options: Mapping[str, bool]
     """Each query parameter, and whether it may be repeated."""
@@ -42,8 +45,8 @@ class Operation:
             raise Problem(f"This key is limited, and does not reach {quoted(fleet or classifier)}.", 403)
         if _RANK[caller.role] < _RANK[self.role]:
             raise Problem(f"This needs a key with the role {self.role}; this one has {caller.role}.", 403)
-        if self.role == "admin" and caller.fleets is not None and not (fleet or classifier):
-            raise Problem("This needs an admin key that is not limited to fleets or classifiers.", 403)
+        if self.shows_all and caller.fleets is not None:
+            raise Problem("This needs a key that is not limited to fleets or classifiers.", 403)
 
 
 def _operation(service: Service | None, method: str, described: Document) -> Operation:
@@ -55,7 +58,15 @@ def _operation(service: Service | None, method: str, described: Document) -> Ope
         if parameter["in"] == "query"
     }
     role = described.setdefault("x-role", "read" if method == "get" else "write")
-    return Operation(service, role, described.get("x-upload", False), options)
+    return Operation(
+        described["operationId"],
+        service,
+        role,
+        method != "get" and role != "read",
+        described.get("x-all-fleets", False),
+        described.get("x-upload", False),
+        options,
+    )
 
 
 def _pattern(path: str) -> re.Pattern[str]:
@@ -96,5 +107,7 @@ class Catalogue:
                     return operations[method], match.groupdict()
                 allowed += operations
         if allowed:
-            raise Problem(f"This path takes {' or '.join(allowed)}, not {method}.", 405)
+            raise Problem(
+                f"This path takes {' or '.join(allowed)}, not {method}.", 405, {"allow": ", ".join(allowed)}
+            )
         raise Problem(f"There is no path {quoted(path, 200)}. /docs lists them all.", 404)

@@ -3,6 +3,7 @@ then its route.
 """
 
 import asyncio
+import json
 import re
 import time
 import uuid
@@ -12,18 +13,19 @@ from fastapi import FastAPI
 from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Scope, Send
 
-from gateway import keys
-from gateway.catalogue import Catalogue, Operation
+from gateway import keys, metrics, rates
+from gateway.catalogue import Catalogue, Document, Operation
 from gateway.proxy import Services
-from infra.errors import Problem
+from infra.errors import Outage, Problem
 from infra.logs import log, request_id
-from infra.settings import MEGABYTE, SERVICES, settings
+from infra.settings import MEGABYTE, SERVICES, Service, settings
+from infra.upkeep.audit import CHANGE_HEADER, Change, audited
 from infra.web.app import REQUEST_ID_HEADER, problem_response
-from infra.web.caller import CALLER_HEADER
+from infra.web.caller import CALLER_HEADER, Caller
 
-_OPEN = re.compile(r"/(|health|docs|openapi\.json|static/.+)")
+_OPEN = re.compile(r"/(|health|health/live|docs|openapi\.json|static/.+)")
 _USABLE_ID = re.compile(rb"[\w.-]{1,64}")
-_OURS = (CALLER_HEADER.encode(), REQUEST_ID_HEADER.encode())
+_OURS = (CALLER_HEADER.encode(), REQUEST_ID_HEADER.encode(), CHANGE_HEADER.encode())
 # `curl -d` calls its JSON a form. No route takes one, so that label is dropped.
 _FORM = (b"content-type", b"application/x-www-form-urlencoded")
 
@@ -31,18 +33,45 @@ _FORM = (b"content-type", b"application/x-www-form-urlencoded")
 class Gate:
     def __init__(self, own: FastAPI) -> None:
         self._own = own
-        self._catalogue: Catalogue | None = None
+        self._documents: dict[Service, Document] = {}
+        self._catalogue = self._compile()
         self.services: Services
 
     async def catalogue(self) -> Catalogue:
-        if self._catalogue is None:
-            found = await asyncio.gather(
-                *(self.services.get(name, "/openapi.json", seconds=20) for name in SERVICES)
-            )
-            if silent := [name for name, document in zip(SERVICES, found, strict=True) if document is None]:
-                raise Problem(f"Railcast is starting; still waiting for: {', '.join(silent)}.", 503)
-            self._catalogue = Catalogue(self._own.openapi(), dict(zip(SERVICES, found, strict=True)))
+        """Of every service."""
+        if missing := await self._ask_missing():
+            raise Outage(f"No answer from these services: {', '.join(missing)}.")
         return self._catalogue
+
+    async def _ask_missing(self) -> list[Service]:
+        """Which services' routes are still not known."""
+        missing = [name for name in SERVICES if name not in self._documents]
+        found = await asyncio.gather(
+            *(self.services.get(name, "/openapi.json", seconds=20) for name in missing)
+        )
+        if any(found):
+            self._documents |= {
+                name: document for name, document in zip(missing, found, strict=True) if document
+            }
+            self._catalogue = self._compile()
+        return [name for name in missing if name not in self._documents]
+
+    def _compile(self) -> Catalogue:
+        known = {name: self._documents[name] for name in SERVICES if name in self._documents}
+        return Catalogue(self._own.openapi(), known)
+
+    async def _find(self, method: str, path: str) -> tuple[Operation, dict[str, str]]:
+        """A service that has been down since this process started must not keep the others from
+        being reached.
+        """
+        if len(self._documents) < len(SERVICES):
+            with suppress(Problem):
+                return self._catalogue.find(method, path)
+            await self._ask_missing()
+            with suppress(Problem):
+                return self._catalogue.find(method, path)
+            await self.catalogue()
+        return self._catalogue.find(method, path)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -57,8 +86,11 @@ class Gate:
             if message["type"] == "http.response.start":
                 marks = [(REQUEST_ID_HEADER.encode(), identity), (b"x-content-type-options", b"nosniff")]
                 message["headers"] = [*message["headers"], *marks]
-                if message["status"] >= 400 or scope["method"] != "GET":
-                    took = time.monotonic() - began
+                took = time.monotonic() - began
+                metrics.answered(scope.get("operation", "other"), message["status"], took)
+                notable = message["status"] >= 400 or scope["method"] != "GET"
+                # Those two come in floods.
+                if notable and message["status"] != 429 and scope["path"] != "/health":
                     log.info("%s %s: %d in %.3f s", scope["method"], scope["path"], message["status"], took)
             await send(message)
 
@@ -75,16 +107,31 @@ class Gate:
             await self._own(scope, receive, send)
             return
         caller = await keys.authenticate(headers.get(b"authorization", b"").decode("latin-1"))
-        operation, names = (await self.catalogue()).find(scope["method"], scope["path"])
+        operation, names = await self._find(scope["method"], scope["path"])
+        scope["operation"] = operation.name
+        rates.count(caller)
         operation.check_caller(caller, names)
         operation.check_options(scope["query_string"])
         receive = _limited(receive, operation, int(headers.get(b"content-length", 0)))
         theirs = [header for header in scope["headers"] if header[0] not in _OURS and header != _FORM]
-        scope["headers"] = [*theirs, *zip(_OURS, (caller.header.encode(), identity), strict=True)]
+        change = _change(caller, operation, names) if operation.changes else None
+        told = json.dumps(change.model_dump()).encode() if change else b""
+        scope["headers"] = [*theirs, *zip(_OURS, (caller.header.encode(), identity, told), strict=True)]
         if operation.service:
             await self.services.forward(operation.service, scope, receive, send)
         else:
-            await self._own(scope, receive, send)
+            await self._own(scope, audited(change, scope, receive) if change else receive, send)
+
+
+def _change(caller: Caller, operation: Operation, names: dict[str, str]) -> Change:
+    return Change(
+        key=caller.key,
+        key_name=caller.name,
+        operation=operation.name,
+        fleet=names.get("fleet"),
+        classifier=names.get("classifier"),
+        is_upload=operation.is_upload,
+    )
 
 
 def _limited(receive: Receive, operation: Operation, announced: int) -> Receive:

@@ -15,14 +15,15 @@ from infra.errors import Problem
 from infra.jobs import queue
 from infra.jobs.table import JobRow
 from infra.messages.jobs import FOLLOW_UPS
+from infra.web.app import stopping
 from infra.web.caller import Caller, CallerOfRequest
 from infra.web.lists import Paged, page_of
 
 router = APIRouter(tags=["Jobs"])
 
 
-def _job_or_raise(session: Session, job: int, caller: Caller, *, lock: bool = False) -> JobRow:
-    row = session.get(JobRow, job, with_for_update=lock)
+def _job_or_raise(session: Session, job: int, caller: Caller) -> JobRow:
+    row = session.get(JobRow, job)
     if row is None or row.parent or not caller.reaches(fleet=row.fleet, classifier=row.classifier):
         raise Problem(f"There is no job {job}. GET /v1/jobs lists them.", 404)
     return row
@@ -47,10 +48,7 @@ def list_jobs(
         query = query.where(JobRow.classifier == classifier)
     if state:
         query = query.where(col(JobRow.state).in_(state))
-    if not page.as_csv:
-        query = query.limit(page.offset + page.limit + 1)
-    with reading() as session:
-        return page.of_items([row.public() for row in session.exec(query)], Job)
+    return page.of_query(query, JobRow.public, Job)
 
 
 @router.get("/jobs/{job}")
@@ -66,7 +64,7 @@ async def get_job(
     began = time.monotonic()
     while (found := await run_in_threadpool(look)).state in UNFINISHED:
         waited = time.monotonic() - began
-        if waited >= wait:
+        if waited >= wait or stopping.is_set():
             break
         await asyncio.sleep(min(0.01 + waited / 20, 0.2, wait - waited))
     return found
@@ -76,7 +74,7 @@ async def get_job(
 def cancel_job(job: Id, caller: CallerOfRequest) -> Job:
     """A cancelled job leaves nothing behind. One that has ended stays as it is."""
     with writing() as session:
-        row = _job_or_raise(session, job, caller, lock=True)
+        row = _job_or_raise(session, job, caller)
         if row.state in UNFINISHED:
             if row.kind in FOLLOW_UPS:
                 raise Problem(

@@ -14,7 +14,7 @@ from infra.api.base import Id
 from infra.api.keys import Key, KeyRequest, NewKey
 from infra.database import now, reading, writing
 from infra.errors import Problem
-from infra.web.app import ADMIN
+from infra.web.app import ADMIN, ALL_FLEETS
 from infra.web.caller import Caller, CallerOfRequest
 from infra.web.lists import Paged, page_of
 
@@ -34,6 +34,7 @@ class KeyRow(SQLModel, table=True):
     role: str
     fleets: list[str] | None = Field(default=None, sa_type=JSON)
     classifiers: list[str] | None = Field(default=None, sa_type=JSON)
+    requests_per_minute: int | None = None
     from_settings: bool = False
     created: datetime = Field(default_factory=now)
     revoked: datetime | None = None
@@ -49,10 +50,12 @@ def _hash(key: str) -> str:
 def install_first_key(key: str) -> None:
     """Make this the installation's own admin key, in place of the one that it was last started with."""
     with writing() as session:
-        earlier = (col(KeyRow.from_settings), col(KeyRow.hash) != _hash(key), col(KeyRow.revoked).is_(None))
-        session.exec(delete(KeyRow).where(*earlier))
         if session.exec(select(KeyRow).where(KeyRow.hash == _hash(key))).first() is None:
             session.add(KeyRow(hash=_hash(key), name="admin", role="admin", from_settings=True))
+            # Before the earlier one goes, or SQLite would give its id again, which the audit log names.
+            session.flush()
+        earlier = (col(KeyRow.from_settings), col(KeyRow.hash) != _hash(key), col(KeyRow.revoked).is_(None))
+        session.exec(delete(KeyRow).where(*earlier))
 
 
 def _look_up(hashed: str) -> Caller:
@@ -60,7 +63,7 @@ def _look_up(hashed: str) -> Caller:
         row = session.exec(select(KeyRow).where(KeyRow.hash == hashed, col(KeyRow.revoked).is_(None))).first()
     if row is None:
         raise Problem("This key is unknown or revoked. An admin makes one with `railcast keys create`.", 401)
-    return Caller(row.name, row.public().role, row.fleets, row.classifiers)
+    return Caller(row.id, row.name, row.public().role, row.fleets, row.classifiers, row.requests_per_minute)
 
 
 async def authenticate(authorization: str) -> Caller:
@@ -77,11 +80,13 @@ async def authenticate(authorization: str) -> Caller:
     return known[1]
 
 
-@router.post("/keys", status_code=201, openapi_extra=ADMIN)
+@router.post("/keys", status_code=201, openapi_extra=ADMIN | ALL_FLEETS)
 def create_key(request: KeyRequest) -> NewKey:
     limited = request.fleets is not None or request.classifiers is not None
     key = f"rc_{secrets.token_urlsafe(32)}"
-    row = KeyRow(hash=_hash(key), name=request.name, role=request.role)
+    row = KeyRow(
+        hash=_hash(key), name=request.name, role=request.role, requests_per_minute=request.requests_per_minute
+    )
     if limited:
         row.fleets, row.classifiers = request.fleets or [], request.classifiers or []
     with writing() as session:
@@ -89,7 +94,7 @@ def create_key(request: KeyRequest) -> NewKey:
     return NewKey(key=key, **row.public().model_dump())
 
 
-@router.get("/keys", openapi_extra=ADMIN, **page_of(Key))
+@router.get("/keys", openapi_extra=ADMIN | ALL_FLEETS, **page_of(Key))
 def list_keys(page: Paged) -> Response:
     with reading() as session:
         return page.of_items(
@@ -108,7 +113,7 @@ def _other_admin_exists(session: Session, key: int) -> bool:
     return any(row.fleets is None for row in session.exec(admins))
 
 
-@router.delete("/keys/{key}", openapi_extra=ADMIN)
+@router.delete("/keys/{key}", openapi_extra=ADMIN | ALL_FLEETS)
 def revoke_key(key: Id) -> Key:
     with writing() as session:
         row = session.get(KeyRow, key)

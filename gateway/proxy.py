@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import Any
 
 import aiohttp
@@ -9,8 +10,9 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 from yarl import URL
 
-from infra.errors import Problem
+from infra.errors import Outage, Problem
 from infra.settings import Service, settings
+from infra.upkeep.audit import CHANGE_HEADER
 from infra.web.app import REQUEST_ID_HEADER, SECRET_HEADER
 from infra.web.caller import CALLER_HEADER
 
@@ -19,6 +21,7 @@ _ASKED = {
     b"content-type",
     b"content-disposition",
     CALLER_HEADER.encode(),
+    CHANGE_HEADER.encode(),
     REQUEST_ID_HEADER.encode(),
 }
 _ANSWERED = {b"content-type", b"content-length", b"content-disposition", b"location", b"retry-after"}
@@ -29,7 +32,7 @@ class Services:
         self._session = aiohttp.ClientSession(
             # Shorter than the services' keep-alive, so that no request meets a connection as it closes.
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=30),
-            timeout=aiohttp.ClientTimeout(sock_connect=3, sock_read=600),
+            timeout=aiohttp.ClientTimeout(sock_connect=2, sock_read=600),
             headers={SECRET_HEADER: settings().secret()},
             cookie_jar=aiohttp.DummyCookieJar(),
             skip_auto_headers=("accept-encoding", "content-type", "user-agent"),
@@ -41,17 +44,15 @@ class Services:
         await self._session.close()
 
     async def get(self, service: Service, path: str, *, seconds: float) -> Any:
-        """The service's JSON answer, or None if it gives none in time."""
-        try:
-            async with (
-                asyncio.timeout(seconds),
-                self._session.get(settings().service_url(service) + path) as answer,
-            ):
-                return await answer.json() if answer.ok else None
-        except (aiohttp.ClientError, TimeoutError):
-            return None
+        """The JSON answer of any of the service's copies, or None if none gives one in time."""
+        for url in settings().copies_of(service):
+            with suppress(aiohttp.ClientError, TimeoutError):
+                async with asyncio.timeout(seconds), self._session.get(url + path) as answer:
+                    if answer.ok:
+                        return await answer.json()
+        return None
 
-    async def forward(self, service: Service, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _pass_on(self, service: Service, scope: Scope, receive: Receive) -> aiohttp.ClientResponse:
         target = (scope["raw_path"] + b"?" + scope["query_string"]).decode("latin-1")
         headers = [
             (name.decode(), value.decode(errors="replace"))
@@ -59,18 +60,25 @@ class Services:
             if name in _ASKED
         ]
         body = _Body(receive)
-        try:
-            answer = await self._session.request(
-                scope["method"],
-                URL(settings().service_url(service) + target, encoded=True),
-                headers=headers,
-                data=await body.whole_or_stream(),
-                allow_redirects=False,
-            )
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise body.failure or Problem(
-                f"The {service} service does not answer. Try again shortly.", 503
-            ) from error
+        content = await body.whole_or_stream()
+        for url in settings().copies_of(service):
+            try:
+                return await self._session.request(
+                    scope["method"],
+                    URL(url + target, encoded=True),
+                    headers=headers,
+                    data=content,
+                    allow_redirects=False,
+                )
+            except (aiohttp.ClientError, TimeoutError) as error:
+                # A change that may have arrived must not be made a second time by another copy.
+                unsent = isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
+                if not unsent and (scope["method"] != "GET" or content):
+                    break
+        raise body.failure or Outage(f"The {service} service does not answer.")
+
+    async def forward(self, service: Service, scope: Scope, receive: Receive, send: Send) -> None:
+        answer = await self._pass_on(service, scope, receive)
         async with answer:
             passed = [
                 (name.lower(), value) for name, value in answer.raw_headers if name.lower() in _ANSWERED

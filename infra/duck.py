@@ -1,6 +1,5 @@
 """The one place that opens DuckDB."""
 
-import os
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import duckdb
 
 from infra.settings import settings
+from infra.store.scratch import own_folder
 
 Cursor = duckdb.DuckDBPyConnection
 
@@ -17,7 +17,7 @@ def _database() -> Cursor:
     database = duckdb.connect(
         config={
             "memory_limit": f"{settings().table_memory_mb}MB",
-            "temp_directory": str(settings().folder("scratch") / f"duckdb-{os.getpid()}"),
+            "temp_directory": str(own_folder() / "duckdb"),
             # A depot may have no internet, and the wheel holds every extension that we use.
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,

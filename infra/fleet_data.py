@@ -65,7 +65,7 @@ class FleetData:
         trains, chosen = (None, "true") if kind == "codes" else (self._trains, self._chosen)
         parts = self.fleet.holdings[kind].parts_with(trains)
         late = [part for part in parts if not (since and part.last_day and part.last_day < since)]
-        files = [store.path(part.records) for part in late or parts[:1]]
+        files = store.paths([part.records for part in late or parts[:1]])
         return f"{duck.parquet(files)} WHERE current AND {chosen}"
 
     def readings(self, variables: Collection[str], since: date | None = None) -> str:
@@ -109,7 +109,7 @@ class FleetData:
         `ended` and `ended_micros` count an event on the day of its end.
         """
         parts = self.fleet.holdings[kind].parts_with(self._trains)
-        if files := [store.path(part.rollups[rollup]) for part in parts if rollup in part.rollups]:
+        if files := store.paths([part.rollups[rollup] for part in parts if rollup in part.rollups]):
             return f"(SELECT * FROM {duck.parquet(files)} WHERE {self._chosen})"
         return f"(SELECT '' AS train, NULL::DATE AS day, {_EMPTY[rollup]} WHERE false)"
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
@@ -14,6 +15,10 @@ class _JsonLines(logging.Formatter):
     def __init__(self, process: str) -> None:
         super().__init__()
         self._process = process
+        # A caller may put a key where it does not belong, such as in a path.
+        given = [one.get_secret_value() for one in (settings().api_key, settings().internal_secret) if one]
+        own = [re.escape(json.dumps(one)[1:-1]) for one in given if len(one) >= 8]
+        self._secrets = re.compile("|".join([r"rc_[\w-]{43}", r"whsec_[\w+/=]{44}", *own]))
 
     def format(self, record: logging.LogRecord) -> str:
         line = {
@@ -25,13 +30,14 @@ class _JsonLines(logging.Formatter):
         }
         if record.exc_info:
             line["traceback"] = self.formatException(record.exc_info)
-        return json.dumps(line)
+        return self._secrets.sub("[secret]", json.dumps(line))
 
 
 def start_logging(process: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonLines(process))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
     logging.getLogger("railcast").setLevel(settings().log_level)
 
 

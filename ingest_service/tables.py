@@ -28,8 +28,8 @@ class FleetRow(SQLModel, table=True):
         return Fleet(name=self.name, created=self.created, **self.chosen)
 
 
-def fleet_or_raise(session: Session, name: str, *, lock: bool = False) -> FleetRow:
-    fleet = session.get(FleetRow, name, with_for_update=lock)
+def fleet_or_raise(session: Session, name: str) -> FleetRow:
+    fleet = session.get(FleetRow, name)
     if fleet is None or fleet.deleting:
         raise Problem(f"There is no fleet {quoted(name)}. Make it with PUT /v1/fleets/{name}.", 404)
     return fleet

@@ -5,7 +5,9 @@ import uuid
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.cluster import Cluster
 from tests.product import Product
+from tests.servers import MISSING, Servers
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -22,14 +24,47 @@ def pytest_configure(config):
     os.environ["RAILCAST_DATA"] = folder.name
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--cluster", action="store_true", help="Run the shared installation's tests on a cluster."
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.option.cluster:
+        items[:] = [item for item in items if "product" in item.fixturenames]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI may skip nothing. {report.longrepr[2]}"
+    return report
+
+
 @pytest.fixture(scope="session")
-def product(tmp_path_factory):
+def servers():
+    if MISSING:
+        pytest.skip(f"A cluster's servers are not installed: {', '.join(MISSING)}")
+    with Servers() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def product(request, tmp_path_factory):
     """One running installation for all tests that leave it running."""
-    with Product(
-        tmp_path_factory.mktemp("product"), max_upload_mb=200, webhook_networks="127.0.0.1"
+    folder, chosen = (
+        tmp_path_factory.mktemp("product"),
+        {"max_upload_mb": 200, "webhook_networks": "127.0.0.1"},
+    )
+    with (
+        Cluster(folder, request.getfixturevalue("servers"), spread_rows=20_000, **chosen)
+        if request.config.option.cluster
+        else Product(folder, **chosen)
     ) as running:
         yield running
-    assert '"level": "ERROR"' not in running.log.read_text()
+    assert [line for line in running.log.read_text().splitlines() if '"level": "ERROR"' in line] == []
 
 
 @pytest.fixture

@@ -6,11 +6,12 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 from railcast.client import Railcast
 
@@ -27,29 +28,27 @@ def until(condition, seconds=60):
 
 
 @contextmanager
-def memory_cap(process, *, megabytes):
-    """The process may take only so much more memory. Only Linux lets one process cap another."""
-    if not hasattr(process, "rlimit"):
+def memory_cap(processes, *, megabytes):
+    """Each may take only so much more memory. Only Linux lets one process cap another."""
+    with ExitStack() as undo:
+        for process in (one for one in processes if hasattr(one, "rlimit")):
+            undo.callback(process.rlimit, psutil.RLIMIT_DATA, before := process.rlimit(psutil.RLIMIT_DATA))
+            process.rlimit(
+                psutil.RLIMIT_DATA, (process.memory_info().data + megabytes * 1_000_000, before[1])
+            )
         yield
-        return
-    before = process.rlimit(psutil.RLIMIT_DATA)
-    process.rlimit(psutil.RLIMIT_DATA, (process.memory_info().data + megabytes * 1_000_000, before[1]))
-    try:
-        yield
-    finally:
-        process.rlimit(psutil.RLIMIT_DATA, before)
 
 
 class Product:
     def __init__(self, folder: Path, key=KEY, **settings):
         self.folder, self.data, self.key = folder, folder / "data", key
         self.environment = {
-            name: value for name, value in os.environ.items() if not name.startswith("RAILCAST_")
+            name: value for name, value in os.environ.items() if not name.startswith(("RAILCAST_", "AWS_"))
         }
         self.environment |= {"XDG_STATE_HOME": str(folder / "state"), "RAILCAST_API_KEY": key or ""}
         self.environment |= {f"RAILCAST_{name.upper()}": str(value) for name, value in settings.items()}
         self.log = folder / "railcast.log"
-        self.process = None
+        self.process, self.outside = None, httpx.Client(trust_env=False, timeout=30)
 
     def start(self):
         with self.log.open("w") as log:
@@ -69,6 +68,12 @@ class Product:
         headers = {"authorization": f"Bearer {key}"} if key else {}
         return httpx.Client(base_url=f"{self.url}/v1", headers=headers, timeout=120, trust_env=False)
 
+    def metrics(self):
+        """By name and label values."""
+        text = self.outside.get(f"{self.url}/metrics", headers={"authorization": f"Bearer {self.key}"}).text
+        samples = (one for family in text_string_to_metric_families(text) for one in family.samples)
+        return {(one.name, *one.labels.values()): one.value for one in samples}
+
     def run(self, *arguments, **options):
         """A client command."""
         return subprocess.run(
@@ -85,6 +90,22 @@ class Product:
     def _alive(self):
         children = psutil.Process(self.process.pid).children()
         return [one for one in children if one.status() != psutil.STATUS_ZOMBIE]
+
+    def workers(self):
+        """Those for short jobs."""
+        return [one for name, one in self.children().items() if name.startswith(("short", "worker"))]
+
+    def inside(self, code):
+        """What this code prints when it runs with the installation's settings."""
+        environment = {"RAILCAST_DATA": str(self.data)} | self.environment
+        done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def backup(self, folder):
+        done = self.run("backup", folder)
+        assert done.returncode == 0, done.stderr
+        return folder
 
     def kill_everything(self):
         os.killpg(self.process.pid, signal.SIGKILL)

@@ -1,7 +1,9 @@
 """Celery's part: a message that names a lane wakes one of its workers. A lost one costs only a tick."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from queue import Empty
+from threading import Semaphore
 from typing import Any
 
 from celery import Celery
@@ -12,6 +14,7 @@ from infra.logs import log
 from infra.settings import settings
 
 WAKE = "railcast.wake"
+_sender, _room = ThreadPoolExecutor(1), Semaphore(32)
 
 
 class _Channel(filesystem.Channel):  # type: ignore[misc]
@@ -59,8 +62,25 @@ def celery() -> Celery:
     return app
 
 
-def wake(lane: str) -> None:
+def wake(lane: str, passes: int = 0) -> None:
+    """In the background, so that no caller waits for a broker that is down."""
+    if _room.acquire(blocking=False):
+        _sender.submit(_send, lane, passes)
+
+
+def _send(lane: str, passes: int) -> None:
     try:
-        celery().send_task(WAKE, args=[lane], queue=lane)
+        celery().send_task(WAKE, args=[lane, passes], queue=lane)
     except (KombuError, OSError) as error:
-        log.warning("The broker took no message (%s); the job stays queued.", type(error).__name__)
+        log.warning("The broker took no message (%s); the job waits for the next tick.", type(error).__name__)
+    finally:
+        _room.release()
+
+
+def answers() -> bool:
+    try:
+        with celery().connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+    except (KombuError, OSError):
+        return False
+    return True

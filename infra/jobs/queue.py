@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Generic, Literal, TypeVar
+from typing import Generic, Literal, TypeVar, get_args
 
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, and_, event, exists, or_
@@ -19,6 +19,7 @@ from infra.logs import request_id
 from infra.settings import settings
 
 Lane = Literal["short", "long"]
+LANES: tuple[Lane, ...] = get_args(Lane)
 OWN_SHARE = 0.1
 """Of the progress of a job that has parts, what comes before them."""
 A = TypeVar("A", bound=BaseModel)
@@ -75,8 +76,7 @@ def announce(session: Session, kind: JobKind[NoArguments], fleet: str) -> None:
     waiting = select(JobRow.id).where(
         JobRow.state == "queued", JobRow.kind == kind.name, JobRow.fleet == fleet
     )
-    # The row lock keeps that job from starting before this transaction's changes can be seen.
-    if session.exec(waiting.with_for_update()).first() is None:
+    if session.exec(waiting).first() is None:
         enqueue(session, kind, NoArguments(), fleet=fleet)
 
 
@@ -87,35 +87,39 @@ def end(session: Session, job: JobRow, state: JobState, error: Problem | None = 
     job.state, job.ended, job.step, job.lease_until = state, now(), None, None
     job.error = error.document().model_dump() if error else None
     store.discard(session, job.files, grace=timedelta(0))
-    session.add(job)
-    unfinished = select(JobRow).where(JobRow.parent == job.id, col(JobRow.state).in_(UNFINISHED))
-    for part in session.exec(unfinished.with_for_update()).all():
-        end(session, part, "cancelled")
-    if job.parent and (whole := session.get(JobRow, job.parent, with_for_update=True)):
-        if state != "succeeded":
-            end(session, whole, state, error)
-        elif whole.state == "running":
-            count_parts(session, whole)
+    job.files = []
+    if job.parent is None:
+        job.handed = None
+        drop_parts(session, job)
+    elif state == "succeeded":
+        count_parts(session, session.get_one(JobRow, job.parent))
+    else:
+        end(session, session.get_one(JobRow, job.parent), state, error)
+
+
+def parts_of(session: Session, whole: int) -> Sequence[JobRow]:
+    return session.exec(select(JobRow).where(JobRow.parent == whole).order_by(col(JobRow.id))).all()
+
+
+def drop_parts(session: Session, whole: JobRow) -> None:
+    for part in parts_of(session, whole.id):
+        store.discard(session, part.files, grace=timedelta(0))
+        session.delete(part)
 
 
 def count_parts(session: Session, whole: JobRow) -> None:
     states = session.exec(select(JobRow.state).where(JobRow.parent == whole.id)).all()
     done = states.count("succeeded")
-    whole.progress = round(OWN_SHARE + (0.99 - OWN_SHARE) * done / max(len(states), 1), 3)
+    whole.progress = max(
+        whole.progress, round(OWN_SHARE + (0.99 - OWN_SHARE) * done / max(len(states), 1), 3)
+    )
     whole.step = f"{done} of {len(states)} parts done"
     if done == len(states):
         whole.state = "queued"
 
 
-def locked(session: Session, job: int) -> JobRow | None:
-    """The whole is locked before its part, always, so that no two transactions wait for each other."""
-    if parent := session.exec(select(JobRow.parent).where(JobRow.id == job)).first():
-        session.get(JobRow, parent, with_for_update=True)
-    return session.get(JobRow, job, with_for_update=True)
-
-
 def cancel(session: Session, job: int) -> None:
-    if row := locked(session, job):
+    if row := session.get(JobRow, job):
         end(session, row, "cancelled")
 
 
@@ -124,10 +128,8 @@ def state_of(session: Session, job: int) -> str | None:
 
 
 def cancel_all(session: Session, *, fleet: str | None = None, classifier: str | None = None) -> None:
-    theirs = (
-        select(JobRow).where(JobRow.fleet == fleet, JobRow.classifier == classifier).order_by(col(JobRow.id))
-    )
-    for job in session.exec(theirs.where(col(JobRow.state).in_(UNFINISHED)).with_for_update()).all():
+    theirs = select(JobRow).filter_by(fleet=fleet, classifier=classifier, parent=None)
+    for job in session.exec(theirs.where(col(JobRow.state).in_(UNFINISHED))).all():
         end(session, job, "cancelled")
 
 
@@ -155,9 +157,9 @@ def claim(lane: str) -> JobRow | None:
     # A training need not wait for all the cells of a study.
     oldest = oldest.order_by(col(JobRow.parent).is_not(None), col(JobRow.id))
     with writing() as session:
-        job = session.exec(oldest.with_for_update(skip_locked=True)).first()
+        job = session.exec(oldest).first()
         if job:
-            job.state, job.claims = "running", job.claims + 1
+            job.state, job.claims, job.step = "running", job.claims + 1, None
             extend_lease(job)
         return job
 
@@ -167,31 +169,19 @@ def extend_lease(job: JobRow) -> None:
 
 
 def queue_again(job: JobRow, *, after: timedelta = timedelta(0)) -> None:
-    job.state, job.progress, job.step, job.lease_until, job.not_before = (
-        "queued",
-        0,
-        None,
-        None,
-        now() + after,
-    )
+    job.state, job.not_before = "queued", now() + after
+    job.progress, job.step, job.lease_until = 0, None, None
 
 
-def recover_lost(*, all_running: bool = False) -> None:
+def recover_lost(session: Session, *, all_running: bool = False) -> None:
     """Queue again the jobs whose worker has stopped renewing its lease."""
-    expired = select(JobRow).where(JobRow.state == "running", col(JobRow.lease_until).is_not(None))
-    expired = expired if all_running else expired.where(col(JobRow.lease_until) < now())
-    with reading() as session:
-        if session.exec(expired).first() is None:
-            return
-    with writing() as session:
-        for job in session.exec(expired.with_for_update()).all():
-            if job.state != "running":
-                continue
-            job.lost += 1
-            if job.lost < settings().job_attempts:
-                queue_again(job)
-            else:
-                cause = (
-                    f"The worker died {job.lost} times on this job. Check that the machine has enough memory."
-                )
-                end(session, job, "failed", Problem(cause, 500))
+    leased = select(JobRow).where(JobRow.state == "running", col(JobRow.lease_until).is_not(None))
+    expired = leased if all_running else leased.where(col(JobRow.lease_until) < now())
+    # One at a time, since a part that is given up takes the other parts with it.
+    while job := session.exec(expired).first():
+        job.lost += 1
+        if job.lost < settings().job_attempts:
+            queue_again(job)
+        else:
+            cause = f"The worker died {job.lost} times on this job. Check that the machine has enough memory."
+            end(session, job, "failed", Problem(cause, 500))

@@ -35,6 +35,8 @@ class JobRow(SQLModel, table=True):
     """The job that this is a part of. That one runs on without a worker or a lease until its parts are
     done.
     """
+    handed: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+    """What the whole needs after its parts: its own notes, or a part's result. It may name files."""
     state: str = Field(default="queued", index=True)
     claims: int = 0
     """How often a worker took the job. Only the latest claim may commit."""

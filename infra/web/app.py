@@ -3,6 +3,7 @@ and errors as problem documents.
 """
 
 import hmac
+import threading
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
@@ -11,20 +12,26 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from infra.api.base import ProblemDocument
-from infra.errors import Problem
+from infra.errors import Problem, outage_behind
 from infra.logs import log, request_id
 from infra.settings import settings
+from infra.upkeep.audit import CHANGE_HEADER, Change, audited
 
 SECRET_HEADER = "x-railcast-secret"
 REQUEST_ID_HEADER = "x-request-id"
 PROBLEM_JSON = "application/problem+json"
 
+stopping = threading.Event()
+"""Set once the process has been told to stop, and only finishes its requests."""
+
 READ = {"x-role": "read"}
 """For `openapi_extra`. Without a role, the gateway asks `read` for GET and `write` for the rest."""
 ADMIN = {"x-role": "admin"}
+ALL_FLEETS = {"x-all-fleets": True}
+"""For what a key that is limited to some fleets or classifiers may not see."""
 
 APP_OPTIONS: dict[str, Any] = {
     "version": version("railcast"),
@@ -41,7 +48,9 @@ APP_OPTIONS: dict[str, Any] = {
 
 
 def problem_response(problem: Problem) -> Response:
-    headers = {401: {"www-authenticate": "Bearer"}, 503: {"retry-after": "2"}}.get(problem.status)
+    headers = {401: {"www-authenticate": "Bearer"}, 503: {"retry-after": "2"}}.get(
+        problem.status, problem.headers
+    )
     body = problem.document().model_dump_json()
     return Response(body, problem.status, headers, PROBLEM_JSON)
 
@@ -71,13 +80,13 @@ def _invalid(error: RequestValidationError) -> Problem:
 
 
 async def _render(_: Request, error: Exception) -> Response:
-    match error:
-        case Problem():
-            return problem_response(error)
-        case RequestValidationError():
-            return problem_response(_invalid(error))
-        case HTTPException():
-            return problem_response(Problem(f"{error.detail}.", error.status_code))
+    match outage_behind(error) or error:
+        case Problem() as problem:
+            return problem_response(problem)
+        case RequestValidationError() as invalid:
+            return problem_response(_invalid(invalid))
+        case HTTPException() as refusal:
+            return problem_response(Problem(f"{refusal.detail}.", refusal.status_code))
         case ClientDisconnect():
             return problem_response(Problem("The request broke off before its end. Nothing was stored.", 400))
     log.error("The request broke", exc_info=error)
@@ -87,8 +96,33 @@ async def _render(_: Request, error: Exception) -> Response:
 
 
 def render_errors(app: FastAPI) -> None:
-    for kind in (Problem, RequestValidationError, HTTPException, ClientDisconnect, Exception):
+    for kind in (Problem, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _render)
+    app.add_middleware(_RendersTheRest)
+
+
+class _RendersTheRest:
+    """Starlette would raise an error again after its handler, and the server would then drop the
+    connection.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        begun = scope["type"] != "http"
+
+        async def noting(message: Message) -> None:
+            nonlocal begun
+            begun = True
+            await send(message)
+
+        try:
+            await self._app(scope, receive, noting)
+        except Exception as error:
+            if begun:
+                raise
+            await (await _render(Request(scope), error))(scope, receive, send)
 
 
 class _InternalOnly:
@@ -103,6 +137,8 @@ class _InternalOnly:
             request_id.set(headers.get(REQUEST_ID_HEADER.encode(), b"").decode("latin-1") or None)
             if not hmac.compare_digest(headers.get(SECRET_HEADER.encode(), b""), self._secret):
                 answer = problem_response(Problem("This is an internal service. Call the gateway.", 401))
+            elif change := headers.get(CHANGE_HEADER.encode()):
+                receive = audited(Change.model_validate_json(change), scope, receive)
         await answer(scope, receive, send)
 
 

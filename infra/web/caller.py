@@ -14,10 +14,12 @@ CALLER_HEADER = "x-railcast-caller"
 
 @dataclass(frozen=True)
 class Caller:
+    key: int
     name: str
     role: Role
     fleets: list[str] | None
     classifiers: list[str] | None
+    requests_per_minute: int | None
 
     def reaches(self, *, fleet: str | None = None, classifier: str | None = None) -> bool:
         return (fleet is None or self.fleets is None or fleet in self.fleets) and (

@@ -63,6 +63,8 @@ class Paging:
             with reading() as session:
                 return list(map(public, session.exec(query.slice(start, stop))))
 
+        if not self.as_csv:
+            return self._page(build(self.offset, self.offset + self.limit + 1))
         with reading() as session:
             total = session.exec(select(func.count()).select_from(query.order_by(None).subquery())).one()
         return self.of_slices(total, build, item)

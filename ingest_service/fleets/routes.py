@@ -47,7 +47,7 @@ def put_fleet(fleet: Name, settings: Annotated[FleetSettings | None, Body()] = N
     if changes.get("train_pattern"):
         _check_pattern(changes["train_pattern"])
     with writing() as session:
-        row = session.get(FleetRow, fleet, with_for_update=True)
+        row = session.get(FleetRow, fleet)
         if row is None:
             session.add(row := FleetRow(name=fleet, chosen=changes))
         elif row.deleting:
@@ -85,7 +85,7 @@ def get_fleet(fleet: Name) -> Fleet:
 def delete_fleet(fleet: Name) -> Job:
     """Delete the fleet with its records, ground truth, models and predictions."""
     with writing() as session:
-        row = session.get(FleetRow, fleet, with_for_update=True) or fleet_or_raise(session, fleet)
+        row = session.get(FleetRow, fleet) or fleet_or_raise(session, fleet)
         row.deleting = True
         cancel_all(session, fleet=fleet)
         jobs = [

@@ -135,7 +135,7 @@ class Editing:
         )
 
     def commit(self, session: Session) -> None:
-        fleet = fleet_or_raise(session, self.fleet.name, lock=True)
+        fleet = fleet_or_raise(session, self.fleet.name)
         if fleet.settings.timezone != self.fleet.settings.timezone:
             raise Problem("The fleet's time zone changed meanwhile, so the job starts again.", 503)
         for change in self._changes:

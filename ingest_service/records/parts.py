@@ -46,6 +46,15 @@ class TrainInPart(NamedTuple):
     version: int
 
 
+class Piece(NamedTuple):
+    """What one new part is made of."""
+
+    rows: list[pa.Table]
+    start: Cell
+    versions: dict[str, int]
+    """Of the trains whose rows stay as they were."""
+
+
 def stored_parts(fleet: str, kind: RecordKind, among: Collection[int] | None = None) -> Sequence[PartRow]:
     chosen = select(PartRow).where(PartRow.fleet == fleet, PartRow.kind == kind.name)
     with reading() as session:
@@ -112,41 +121,61 @@ class Rewriter:
         edit: Edit | None = None,
     ) -> Change:
         """Add staged rows, and edit the parts that `touching` picks."""
+        replaced, pieces = self.pieces(added, touching=touching, edit=edit)
+        return self.write(
+            replaced, pieces, sum(part.rows for part in replaced) + (added.sizes.total() if added else 0)
+        )
+
+    def pieces(
+        self,
+        added: Staging | None,
+        *,
+        touching: Callable[[PartRow], bool] | None = None,
+        edit: Edit | None = None,
+    ) -> tuple[list[PartRow], Iterator[Piece]]:
+        """The parts that go, and the rows of each that is to come."""
         arriving = _arriving(self.fleet, self.kind, added.sizes if added else ())
         edited = (
             {part.id for part in stored_parts(self.fleet, self.kind) if touching(part)} if touching else set()
         )
         touched = sorted(edited | arriving.keys())
         parts = {part.id: part for part in stored_parts(self.fleet, self.kind, touched)}
-        change = Change(list(parts.values()))
-        total, done = sum(part.rows for part in change.replaced) + (added.sizes.total() if added else 0), 0
 
-        def groups() -> Iterator[tuple[PartRow | None, list[pa.Table], list[Cell], set[str]]]:
+        def each() -> Iterator[Piece]:
             for at in touched:
-                kept, changed = Staging(self.kind, self.scratch), set[str]()
+                kept, versions = Staging(self.kind, self.scratch), dict[str, int]()
                 if parts:
-                    rows = rows_as_read(parts[at])
+                    rows, changed = rows_as_read(parts[at]), set[str]()
                     if at in edited:
                         rows, changed = _edited(parts[at], rows, edit)
                     kept.add(rows)
+                    versions = {
+                        train: own[-1] or 0 for train, own in parts[at].trains.items() if train not in changed
+                    }
                 sizes = kept.sizes + Counter(
                     {cell: added.sizes[cell] for cell in arriving.get(at, ()) if added}
                 )
                 width = max(one.bytes / max(one.sizes.total(), 1) for one in (kept, added or kept))
                 for cells in _ranges(sizes, min(PART_ROWS, int(PART_BYTES / max(width, 1)))):
-                    yield parts[at] if parts else None, kept.rows_of(cells), cells, changed
+                    new = [self._stamped(rows) for rows in added.rows_of(cells)] if added else []
+                    gaining = {
+                        train
+                        for rows in (new if versions else ())
+                        for train in pc.unique(rows["train"]).to_pylist()
+                    }
+                    unchanged = {
+                        train: version for train, version in versions.items() if train not in gaining
+                    }
+                    yield Piece(kept.rows_of(cells) + new, cells[0], unchanged)
 
-        def write(
-            group: tuple[PartRow | None, list[pa.Table], list[Cell], set[str]],
-        ) -> tuple[PartRow, Counts]:
-            old, kept, cells, changed = group
-            new = [self._stamped(rows) for rows in added.rows_of(cells)] if added else []
-            return self._write(old, kept, new, cells[0], changed)
+        return list(parts.values()), each()
 
-        for part, counts in in_threads(write, groups()):
+    def write(self, replaced: list[PartRow], pieces: Iterable[Piece], rows: int) -> Change:
+        change, done = Change(replaced), 0
+        for part, counts in in_threads(self._write, pieces):
             change.written.append(part)
             change.counts.add(counts)
-            self.progress(0.5 + (done := done + part.rows) / total / 2, "merging and rolling up")
+            self.progress(0.5 + (done := done + part.rows) / rows / 2, "merging and rolling up")
         return change
 
     def _stamped(self, rows: pa.Table) -> pa.Table:
@@ -156,10 +185,8 @@ class Rewriter:
             "available_at", pa.repeat(pa.scalar(self.available_at, pa.timestamp("us")), len(rows))
         )
 
-    def _write(
-        self, old: PartRow | None, kept: list[pa.Table], new: list[pa.Table], start: Cell, changed: set[str]
-    ) -> tuple[PartRow, Counts]:
-        rows = united(self.kind, kept + new)
+    def _write(self, piece: Piece) -> tuple[PartRow, Counts]:
+        rows = united(self.kind, piece.rows)
         with duck.cursor() as cursor:
             content, counts = Merger(cursor, self.kind, self.kinds, keep_repeats=self.keep_repeats).merged(
                 rows
@@ -177,14 +204,9 @@ class Rewriter:
                 name: self._put(table)
                 for name, table in Roller(self.kind, content, self.kinds, self.zone).rollups()
             }
-        changed = changed.union(
-            *(pc.unique(piece["train"]).to_pylist() for piece in new if self.kind.has_trains)
-        )
-        versions = (
-            {train: own[-1] for train, own in old.trains.items() if train not in changed} if old else {}
-        )
         trains = {
-            train: [*own, versions.get(train, self.version)] for train, own in _per_train(self.kind, content)
+            train: [*own, piece.versions.get(train, self.version)]
+            for train, own in _per_train(self.kind, content)
         }
         variables = set(variable_columns(content.column_names))
         for slot in SLOTS:
@@ -193,8 +215,8 @@ class Rewriter:
         part = PartRow(
             fleet=self.fleet,
             kind=self.kind.name,
-            block=start[0],
-            train=start[1],
+            block=piece.start[0],
+            train=piece.start[1],
             rows=len(rows),
             file=self._put(content),
             rollups=files,

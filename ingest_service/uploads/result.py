@@ -12,9 +12,8 @@ from ingest_service.uploads.variables import canonical, name_and_slot
 _ROLES = {"variables": "variable", "attributes": "attribute", "columns": "kept"}
 
 
-def upload_result(
-    upload: int, fleet: FleetSnapshot, rules: Rules, reading: Reading, counts: Counts
-) -> UploadResult:
+def upload_result(upload: int, fleet: FleetSnapshot, rules: Rules, reading: Reading) -> UploadResult:
+    """Before the merging, which `counted` adds."""
     tables = [table.read_as(_ROLES[rules.kind.others]) for table in reading.upload.tables[:100]]
     for table in tables:
         for name, role in table.columns.items():
@@ -25,9 +24,9 @@ def upload_result(
     return UploadResult(
         upload=None if rules.options.dry_run else upload,
         read=reading.rows,
-        stored=counts.stored,
-        updated=counts.updated,
-        duplicates=reading.rows - counts.stored - rejected.total(),
+        stored=0,
+        updated=0,
+        duplicates=reading.rows - rejected.total(),
         rejected=rejected.total(),
         rejected_reasons=dict(rejected.most_common()),
         rejected_examples=reading.rejected.examples,
@@ -42,12 +41,24 @@ def upload_result(
             for word, rows in reading.order_words.most_common(100)
             if squeezed(word) not in fleet.order_types
         },
-        notes=_notes(rules, reading, counts),
+        notes=_notes(rules, reading),
         preview=_preview(fleet, rules, reading) if rules.options.dry_run else [],
     )
 
 
-def _notes(rules: Rules, reading: Reading, counts: Counts) -> list[str]:
+def counted(result: UploadResult, counts: Counts) -> UploadResult:
+    result.stored, result.updated = counts.stored, counts.updated
+    result.duplicates -= counts.stored
+    if counts.overridden:
+        result.notes.append(
+            f"{counts.overridden:,} rows are the same record as a later line of their file, but "
+            "differ from it. "
+            "The later line counts; repeats=keep would keep both."
+        )
+    return result
+
+
+def _notes(rules: Rules, reading: Reading) -> list[str]:
     unread = [name for name in reading.names.values() if name.endswith(" as written")]
     notes = [
         f"Some cells of {name.split()[0]} were not understood, and are kept as {name!r}." for name in unread
@@ -58,12 +69,6 @@ def _notes(rules: Rules, reading: Reading, counts: Counts) -> list[str]:
     ):
         notes.append(
             "These orders have no text, activity or component, so no keyword or component can match them."
-        )
-    if counts.overridden:
-        notes.append(
-            f"{counts.overridden:,} rows are the same record as a later line of their file, but "
-            "differ from it. "
-            "The later line counts; repeats=keep would keep both."
         )
     if (
         rules.kind.name == "logs"

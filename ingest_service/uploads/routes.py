@@ -80,7 +80,7 @@ def _uploader(kind: Kind) -> Callable[..., Awaitable[Job]]:
         def accept() -> Job:
             arguments = UploadArguments(kind=kind, options=options, files=files, uploaded_by=caller.name)
             with writing() as session:
-                fleet_or_raise(session, fleet, lock=True)
+                fleet_or_raise(session, fleet)
                 return enqueue(
                     session, UPLOAD, arguments, fleet=fleet, files=[file.key for file in files]
                 ).public()
@@ -144,7 +144,7 @@ def list_rejected_rows(fleet: Name, upload: Id, page: Paged) -> Response:
 def save_mapping(fleet: Name, mapping: Name, options: RecordOptions) -> SavedMapping:
     """Save an upload's options under a name, to pass as `mapping=NAME`."""
     with writing() as session:
-        fleet_or_raise(session, fleet, lock=True)
+        fleet_or_raise(session, fleet)
         row = MappingRow.named(session, fleet, mapping) or MappingRow(fleet=fleet, name=mapping, options={})
         row.options = options.model_dump(mode="json", exclude_unset=True)
         session.add(row)

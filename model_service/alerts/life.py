@@ -36,9 +36,7 @@ class Told:
 
 def _alerts(session: Session, fleet: str, source: str, rule: str, *conditions: Any) -> Sequence[AlertRow]:
     theirs = select(AlertRow).filter_by(fleet=fleet, source=source, rule=rule).where(*conditions)
-    return session.exec(
-        theirs.order_by(col(AlertRow.start).desc(), col(AlertRow.id).desc()).with_for_update()
-    ).all()
+    return session.exec(theirs.order_by(col(AlertRow.start).desc(), col(AlertRow.id).desc())).all()
 
 
 def reconcile(session: Session, fleet: str, told: Told) -> None:
@@ -68,7 +66,7 @@ def reconcile(session: Session, fleet: str, told: Told) -> None:
 
 
 def _follow(alert: AlertRow, episode: Episode, outbox: Outbox) -> None:
-    before = alert.state
+    before, result = alert.state, (alert.outcome, alert.prevented)
     alert.start, alert.opened, alert.end = utc(episode.start), utc(episode.opened), utc(episode.end)
     alert.summary, alert.variables = episode.summary, episode.variables
     if alert.closed_by != "person":
@@ -83,7 +81,7 @@ def _follow(alert: AlertRow, episode: Episode, outbox: Outbox) -> None:
     alert.live |= alert.state != "closed"
     if before == "" or (before == "closed" != alert.state):
         outbox.opened(alert)
-    if before != "closed" == alert.state:
+    if alert.state == "closed" and (before != "closed" or result != (alert.outcome, alert.prevented)):
         outbox.changed(alert, "alert.closed")
 
 

@@ -66,8 +66,8 @@ def count_outcomes(
     return page.of_items([Outcomes(source=source, **own) for source, own in counts.items()], Outcomes)
 
 
-def _alert_or_raise(session: Session, fleet: str, alert: int, *, lock: bool = True) -> AlertRow:
-    row = session.get(AlertRow, alert, with_for_update=lock)
+def _alert_or_raise(session: Session, fleet: str, alert: int) -> AlertRow:
+    row = session.get(AlertRow, alert)
     if row is None or row.fleet != fleet:
         raise Problem(f"The fleet has no alert {alert}.", 404)
     return row
@@ -77,7 +77,7 @@ def _alert_or_raise(session: Session, fleet: str, alert: int, *, lock: bool = Tr
 def get_alert(fleet: Name, alert: Id) -> Alert:
     timezone = ZoneInfo(snapshot(fleet).settings.timezone)
     with reading() as session:
-        return _alert_or_raise(session, fleet, alert, lock=False).public(timezone)
+        return _alert_or_raise(session, fleet, alert).public(timezone)
 
 
 @router.post("/{alert}/acknowledge")

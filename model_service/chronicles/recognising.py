@@ -57,7 +57,7 @@ class _Update:
     told: Told
 
     def commit(self, session: Session, fleet: str) -> None:
-        row = session.get(ForecastsRow, (fleet, self.failure_type), with_for_update=True)
+        row = session.get(ForecastsRow, (fleet, self.failure_type))
         if row is None:
             store.discard(session, [self.file])
             return

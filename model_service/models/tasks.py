@@ -126,7 +126,7 @@ def start_due_trainings() -> None:
         if session.exec(due).first() is None:
             return
     with writing() as session:
-        for schedule in session.exec(due.with_for_update(skip_locked=True)).all():
+        for schedule in session.exec(due).all():
             settings = schedule.public().settings
             schedule.next_run = now() + timedelta(days=settings.every_days)
             if schedule.last_job is None or state_of(session, schedule.last_job) not in UNFINISHED:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from infra.api.monitors import Chosen, MonitorDefinition, MonitoredTrain, ReferencePeriod
-from infra.clock import DAY, day_number, zone
+from infra.clock import DAY, Integers, day_number, zone
 from infra.messages.fleet import FleetSnapshot
 from model_service.alerts.episodes import Episode
+from model_service.monitors.baseline import Baseline
 from model_service.monitors.episodes import Episodes
 from model_service.monitors.methods import Auto, Mcod, Method
-from model_service.monitors.readings import FOREVER
+from model_service.monitors.readings import FOREVER, Outliers
 from model_service.monitors.series import complaint
 from model_service.monitors.streams import counts_codes, period_of, reference_of
 from model_service.monitors.tables import StreamRow
@@ -27,7 +28,6 @@ def worded(
     ends = episodes.outliers["time"][episodes.bounds[1:] - 1]
     chosen = course.learned and _chosen(course.learned.method, definition.variables)
     method = course.learned and course.learned.method
-    memory = method.baseline.reach if isinstance(method, Auto) else 0
     for number in range(int(np.searchsorted(ends, since)), len(episodes)):
         outliers = episodes[number]
         parts = np.bincount(outliers["variable"], outliers["score"])
@@ -51,10 +51,20 @@ def worded(
             end=end,
             over=None if closed == FOREVER else max(closed, opened),
             signs=outliers["time"],
-            rests_on=outliers["time"][np.searchsorted(outliers["index"], outliers["index"] - memory)],
+            rests_on=_rests_on(outliers, method.baseline) if isinstance(method, Auto) else None,
             summary=summary,
             variables=names,
         )
+
+
+def _rests_on(outliers: Outliers, baseline: Baseline) -> Integers:
+    """A reading that is far off by itself needs no earlier one to be an outlier."""
+    variable, index = outliers["variable"], outliers["index"]
+    far = np.abs(outliers["value"] - np.take(baseline.centre, variable)) > 4 * np.take(
+        baseline.scale, variable
+    )
+    memory = np.where(far & ~np.isin(variable, baseline.drifting), 0, baseline.reach)
+    return np.asarray(outliers["time"][np.searchsorted(index, index - memory)])
 
 
 def _chosen(method: Method, names: list[str]) -> Chosen | None:

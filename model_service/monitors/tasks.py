@@ -39,7 +39,7 @@ class _Update:
 
     def commit(self, session: Session) -> None:
         row, files = (
-            session.get(MonitorRow, self.monitor.id, with_for_update=True),
+            session.get(MonitorRow, self.monitor.id),
             {one.file for one in self.streams},
         )
         if row is None or row.revision != self.monitor.revision:

@@ -9,21 +9,21 @@ import pyarrow.compute as pc
 from sqlmodel import Session, select
 
 from infra import store
-from infra.api.models import DataSnapshot
 from infra.clock import day_of, zone
 from infra.database import now, reading
 from infra.errors import Problem
 from infra.fleet_data import snapshot
+from infra.jobs.queue import enqueue
 from infra.jobs.run import Run
-from infra.messages.fleet import FleetSnapshot
 from infra.messages.truth import NEVER
 from model_service.alerts import repairs
 from model_service.alerts.episodes import Episode
 from model_service.alerts.life import Told, reconcile
-from model_service.features.loading import bare_panel, load_panel
+from model_service.features.loading import bare_panel
 from model_service.models.stored import StoredModel, load_model
 from model_service.predictions import scoring
 from model_service.predictions.alerting import episodes_in
+from model_service.predictions.groups import SCORE_GROUP, Group, Scored, groups_of, inputs_of, whole_trains
 from model_service.predictions.listing import Source
 from model_service.predictions.seen import Seen
 from model_service.predictions.sheets import read_sheet, shard_of, write_sheet
@@ -61,34 +61,46 @@ def rescore(run: Run) -> None:
             .join(ModelDetails)
             .where(ModelRow.fleet == run.fleet, ModelRow.task == "failure")
         ).all()
-    updates, stuck = [], []
+    handed = None if run.notes is None else run.gathered(Scored)
+    may_spread = handed is None and bool(models) and run.has_company()
+    updates, groups, stuck = [], list[Group](), []
     for done, (row, details) in enumerate(models):
         run.progress(done / len(models), "scoring")
         try:
-            updates.append(_catch_up(snapshot(run.fleet), row, details))
+            upstream, marks, seen = inputs_of(snapshot(run.fleet), row, details)
+            changed = seen.changed_trains(Seen.model_validate(details.scored))
+            if may_spread and (own := list(groups_of(upstream.fleet, row.id, changed))):
+                groups += own
+            else:
+                ready = [one for one in handed or () if one.model == row.id]
+                updates.append(_catch_up(upstream, marks, seen, row, details, ready))
         except Problem as problem:
             if problem.status == 503:
                 raise
             # One model's trouble, such as a deleted classifier, must not leave the others behind.
             stuck.append(Problem(f"Model {row.id} could not be scored. {problem.detail}", problem.status))
-    with run.finish(failure=stuck[0] if stuck else None) as session:
+    with run.wait_for_parts() if groups else run.finish(failure=stuck[0] if stuck else None) as session:
         for update in filter(None, updates):
             update.commit(session)
+        for group in groups:
+            enqueue(session, SCORE_GROUP, group, fleet=run.fleet, parent=run.id)
+        store.discard(session, [file for one in handed or () for file in one.sheets.values()])
 
 
-def _catch_up(fleet: FleetSnapshot, row: ModelRow, details: ModelDetails) -> _Update | None:
-    upstream = Upstream.as_trained(
-        fleet, row.failure_type, DataSnapshot.model_validate(details.described["data"])
-    )
-    marks = upstream.marks()
+def _catch_up(
+    upstream: Upstream, marks: pa.Table, seen: Seen, row: ModelRow, details: ModelDetails, ready: list[Scored]
+) -> _Update | None:
     before = Seen.model_validate(details.scored)
-    seen = Seen.of(upstream, marks, (details.threshold, details.settings.alerting.consecutive_days))
-    seen.active = row.active
     if seen == before:
         return None
     update, model = _Update(row.id, seen, now()), load_model(details.file)
     changed, open_from = seen.changed_trains(before), seen.open_from(before)
-    scored = [_whole_trains(upstream, model, marks, sorted(changed), update.moment)]
+    scored, left = [], set(changed)
+    for group in ready:
+        left -= (standing := group.standing(seen) & changed)
+        theirs = pc.field("train").isin(pa.array(standing, pa.string()))
+        scored.append({shard: read_sheet(file).filter(theirs) for shard, file in group.sheets.items()})
+    scored.append(whole_trains(upstream, model, marks, sorted(left), update.moment))
     shards = set(map(shard_of, changed))
     if open_from != NEVER:
         scored += _new_days(
@@ -134,20 +146,6 @@ def _told(upstream: Upstream, row: ModelRow, sheets: dict[str, str], trains: set
     return Told("model", row.rule, fleet.settings.timezone, episodes, mended)
 
 
-def _whole_trains(
-    upstream: Upstream,
-    model: StoredModel,
-    marks: pa.Table,
-    trains: list[str],
-    moment: datetime,
-    first: int = -NEVER,
-) -> dict[str, pa.Table]:
-    if not trains:
-        return {}
-    panel = load_panel(upstream.fleet, upstream.days(trains), marks, model.codes, model.keys)
-    return scoring.score(model, panel, panel.day >= first, moment)
-
-
 def _new_days(
     upstream: Upstream, model: StoredModel, marks: pa.Table, trains: list[str], first: int, moment: datetime
 ) -> list[dict[str, pa.Table]]:
@@ -157,5 +155,5 @@ def _new_days(
     silent = bare_panel(upstream.fleet, days.filter(pc.invert(pc.is_in(days["train"], with_risk))))
     return [
         scoring.score(model, silent, np.ones(len(silent.day), np.bool_), moment),
-        _whole_trains(upstream, model, marks, with_risk.to_pylist(), moment, first),
+        whole_trains(upstream, model, marks, with_risk.to_pylist(), moment, first),
     ]

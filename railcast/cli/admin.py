@@ -1,13 +1,25 @@
-"""Commands for keys and jobs."""
+"""Commands for keys, jobs and the audit log."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from infra.api.jobs import Job, JobState
-from infra.api.keys import Key, Role
-from railcast.cli.output import AsJson, Limit, print_json, say, show_list, show_one, warn, working
+from infra.api.keys import AuditEntry, Key, Role
+from railcast.cli.output import (
+    AsCsv,
+    AsJson,
+    First,
+    Last,
+    Limit,
+    print_json,
+    say,
+    show_list,
+    show_one,
+    warn,
+    working,
+)
 from railcast.client import Railcast
 
 app = typer.Typer()
@@ -23,10 +35,17 @@ def create(
     role: Role = "read",
     fleet: Annotated[list[str] | None, typer.Option(help="Limit it to this fleet.")] = None,
     classifier: Annotated[list[str] | None, typer.Option(help="Limit it to this classifier.")] = None,
+    requests_per_minute: int | None = None,
     as_json: AsJson = False,
 ) -> None:
     """Print a new key. One that names fleets or classifiers reaches only those."""
-    made = Railcast().create_key(name, role, fleets=fleet or None, classifiers=classifier or None)
+    made = Railcast().create_key(
+        name,
+        role,
+        fleets=fleet or None,
+        classifiers=classifier or None,
+        requests_per_minute=requests_per_minute,
+    )
     if as_json:
         print_json(made)
     else:
@@ -70,3 +89,28 @@ def wait(job: int, as_json: AsJson = False) -> None:
 @jobs.command()
 def cancel(job: int, as_json: AsJson = False) -> None:
     show_one(Railcast().cancel(job), as_json)
+
+
+@app.command()
+def audit(
+    fleet: str | None = None,
+    classifier: str | None = None,
+    key: Annotated[int | None, typer.Option(help="Its id.")] = None,
+    first: First = None,
+    last: Last = None,
+    limit: Limit = None,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """Who changed what, the latest first."""
+    filters: dict[str, Any] = {
+        "fleet": fleet,
+        "classifier": classifier,
+        "key": key,
+        "first": first,
+        "last": last,
+    }
+    columns = ["time", "key_name", "request", "body"]
+    show_list(
+        Railcast(), AuditEntry, "/audit", columns, limit=limit, as_json=as_json, as_csv=as_csv, **filters
+    )

@@ -3,18 +3,20 @@
 import os
 import signal
 import socket
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from railcast import nearby
-from railcast.cli.output import say, warn
+from railcast.cli.output import fail, say, warn
 
 app = typer.Typer()
 Host = Annotated[str | None, typer.Option(help="Loopback unless given.")]
 Port = Annotated[int | None, typer.Option(min=0, max=65535, help="8740 unless given; 0 takes a free one.")]
+Data = Annotated[Path | None, typer.Option(help="The data folder; ~/.railcast unless given.")]
 Supervised = Annotated[bool, typer.Option("--supervised", hidden=True)]
 
 
@@ -31,7 +33,7 @@ def _interrupt(*_: object) -> None:
 
 @app.command()
 def up(
-    data: Annotated[Path | None, typer.Option(help="The data folder; ~/.railcast unless given.")] = None,
+    data: Data = None,
     host: Host = None,
     port: Port = None,
 ) -> None:
@@ -82,7 +84,7 @@ def worker(
         Literal["short", "long", "both"],
         typer.Option(help="Uploads and scoring are short; training is long."),
     ] = "both",
-    threads: Annotated[int, typer.Option(min=1, help="How many jobs at once.")] = 4,
+    threads: Annotated[int, typer.Option(min=1, help="How many jobs of each lane at once.")] = 4,
     supervised: Supervised = False,
 ) -> None:
     """Run one worker, for a cluster."""
@@ -91,8 +93,45 @@ def worker(
     processes.work(["short", "long"] if lane == "both" else [lane], threads, supervised=supervised)
 
 
+@app.command()
+def backup(folder: Annotated[Path, typer.Argument(help="New or empty.")], data: Data = None) -> None:
+    """Copy the whole installation into a folder, while it runs."""
+    if data is None and not {"RAILCAST_DATA", "RAILCAST_DATABASE_URL"} & os.environ.keys():
+        if len(here := nearby.running()) > 1:
+            fail("Several installations run here. Choose one with --data.")
+        data = here[0].data if here else None
+    with _copying(data):
+        from infra.upkeep.backup import back_up
+
+        copied = back_up(folder)
+    say(f"Backed up {copied.rows:,} rows and {copied.files:,} files to {folder}.")
+
+
+@app.command()
+def restore(
+    folder: Annotated[Path, typer.Argument(help="A backup, or the data folder of a stopped installation.")],
+    data: Data = None,
+) -> None:
+    """Fill a new installation, on one machine or a cluster, before its first start."""
+    with _copying(data):
+        from infra.upkeep import backup
+
+        copied = backup.restore(folder)
+    say(f"Restored {copied.rows:,} rows and {copied.files:,} files.")
+
+
+@contextmanager
+def _copying(data: Path | None) -> Iterator[None]:
+    if data:
+        os.environ["RAILCAST_DATA"] = str(data.expanduser())
+    try:
+        yield
+    except OSError as error:
+        fail(f"Nothing was kept. {error.strerror}: {error.filename or 'the folder'}.")
+
+
 @app.command(hidden=True)
 def migrate(supervised: Supervised = False) -> None:
     from railcast.launcher import processes
 
-    processes.prepare_folder(alone=supervised)
+    processes.prepare_data(alone=supervised)

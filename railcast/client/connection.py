@@ -178,7 +178,7 @@ class Connection:
     def wait(self, job: Job) -> Job:
         """Until it has succeeded.
 
-        The job outlasts a restart of the server, so waiting does too, for a minute.
+        The job outlasts a restart of the server, so waiting does too, for a minute and a half.
         """
         answered = time.monotonic()
         while job.state in UNFINISHED:
@@ -187,7 +187,7 @@ class Connection:
                 job = self.one(Job, "GET", f"/jobs/{job.id}", wait=0.5 if self.watcher else 30)
                 answered = time.monotonic()
             except RailcastError as error:
-                if error.status not in (None, 503) or time.monotonic() - answered > 60:
+                if error.status not in (None, 429, 503) or time.monotonic() - answered > 90:
                     raise
                 time.sleep(1)
         if job.state != "succeeded":

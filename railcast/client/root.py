@@ -1,9 +1,10 @@
 from collections.abc import Sequence
-from typing import Self
+from datetime import date
+from typing import Any, Self
 
 from infra.api.fleets import Fleet
 from infra.api.jobs import Job, JobState
-from infra.api.keys import Key, NewKey, Role
+from infra.api.keys import AuditEntry, Key, NewKey, Role
 from infra.api.text import TextClassifier
 from railcast.client.classifiers import ClassifierClient
 from railcast.client.connection import Connection, Items, Watcher
@@ -57,12 +58,19 @@ class Railcast:
         *,
         fleets: Sequence[str] | None = None,
         classifiers: Sequence[str] | None = None,
+        requests_per_minute: int | None = None,
     ) -> NewKey:
         return self.connection.one(
             NewKey,
             "POST",
             "/keys",
-            {"name": name, "role": role, "fleets": fleets, "classifiers": classifiers},
+            {
+                "name": name,
+                "role": role,
+                "fleets": fleets,
+                "classifiers": classifiers,
+                "requests_per_minute": requests_per_minute,
+            },
         )
 
     def keys(self) -> Items[Key]:
@@ -70,3 +78,13 @@ class Railcast:
 
     def revoke_key(self, key: int) -> Key:
         return self.connection.one(Key, "DELETE", f"/keys/{key}")
+
+    def audit(
+        self,
+        *,
+        first: date | str | None = None,
+        last: date | str | None = None,
+        limit: int | None = None,
+        **filters: Any,
+    ) -> Items[AuditEntry]:
+        return self.connection.items(AuditEntry, "/audit", limit, **filters, **{"from": first, "to": last})

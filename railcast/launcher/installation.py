@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import os
 import secrets
 import socket
 import subprocess
@@ -15,7 +16,7 @@ from pathlib import Path
 import httpx
 
 from infra.errors import Problem
-from infra.settings import SERVICES
+from infra.settings import SERVICES, settings
 from railcast.nearby import KEY_FILE
 
 _WORKERS = {"short": 4, "long": 2}
@@ -55,7 +56,7 @@ class Installation(ExitStack):
     def __init__(self, data: Path, host: str, port: int, environment: Mapping[str, str]) -> None:
         super().__init__()
         self.data, self._host, self._port = data.expanduser().resolve(), host, port
-        self._environment = {"OPENBLAS_NUM_THREADS": "1", **environment, "RAILCAST_DATA": str(self.data)}
+        self._environment = {**environment, "RAILCAST_DATA": str(self.data)}
         self._children: list[_Child] = []
         self.url = self.key = ""
         self.key_is_new = False
@@ -63,6 +64,11 @@ class Installation(ExitStack):
     def start(self) -> None:
         self._take_folder()
         gateway = self.enter_context(listen(self._host, self._port))
+        prepared = subprocess.run(
+            self._command(["migrate", "--supervised"]), env=self._environment, capture_output=True, text=True
+        )
+        if prepared.returncode:
+            raise Problem(prepared.stderr.strip().removeprefix("Error: "))
         self.url, self.key = _address(gateway), self._admin_key()
         self._environment |= {
             "RAILCAST_API_KEY": self.key,
@@ -77,11 +83,6 @@ class Installation(ExitStack):
             _Child(f"{lane} worker", ["worker", "--lane", lane, "--threads", str(n)])
             for lane, n in _WORKERS.items()
         ]
-        prepared = subprocess.run(
-            self._command(["migrate", "--supervised"]), env=self._environment, capture_output=True, text=True
-        )
-        if prepared.returncode:
-            raise Problem(prepared.stderr.strip().removeprefix("Error: "))
         self.callback(self._stop)
         for child in self._children:
             self._spawn(child)
@@ -90,7 +91,8 @@ class Installation(ExitStack):
     def _take_folder(self) -> None:
         try:
             self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._lock = self.enter_context((self.data / "railcast.lock").open("w"))
+            self._lock = os.open(self.data, os.O_RDONLY)
+            self.callback(os.close, self._lock)
         except OSError as error:
             raise Problem(f"Cannot use {self.data} as the data folder: {error.strerror}.") from None
         # The processes of a launcher that was just killed hold the lock for a moment longer.
@@ -128,7 +130,7 @@ class Installation(ExitStack):
             self._command([*child.arguments, "--supervised", *(f"--fd={one}" for one in listening)]),
             env=self._environment,
             stdin=subprocess.PIPE,
-            pass_fds=[self._lock.fileno(), *listening],
+            pass_fds=[self._lock, *listening],
         )
         child.started = time.monotonic()
 
@@ -166,13 +168,18 @@ class Installation(ExitStack):
                     self._spawn(child)
 
     def _stop(self) -> None:
-        processes = [child.process for child in self._children if child.process]
-        for process in processes:
-            process.terminate()
-        deadline = time.monotonic() + 8
-        for process in processes:
-            try:
-                process.communicate(timeout=max(deadline - time.monotonic(), 0.1))
-            except subprocess.TimeoutExpired:
-                process.kill()
-                process.wait()
+        """The gateway first: the requests that it finishes still need the others."""
+        _end([child.process for child in self._children if child.process and child.name == "gateway"])
+        _end([child.process for child in self._children if child.process and child.name != "gateway"])
+
+
+def _end(processes: list[subprocess.Popen[bytes]]) -> None:
+    for process in processes:
+        process.terminate()
+    deadline = time.monotonic() + settings().stop_seconds + 2
+    for process in processes:
+        try:
+            process.wait(max(deadline - time.monotonic(), 0.1))
+        except subprocess.TimeoutExpired:
+            process.kill()
+        process.communicate()

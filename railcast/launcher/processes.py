@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Sequence
 from importlib import import_module
+from types import FrameType
 
 from infra.logs import start_logging
 from infra.settings import SERVICES, settings
@@ -26,33 +27,48 @@ def _end_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def prepare_folder(*, alone: bool) -> None:
-    """Migrate the database. If no other process can be using it, also clear up after a crash."""
-    from infra.database import migrate
+def prepare_data(*, alone: bool) -> None:
+    """Migrate. If no other process can be using the data, the jobs that a crash left need not wait either."""
+    from infra.upkeep.identity import prepare
 
-    settings().folder("files")
-    migrate()
+    prepare()
     if alone and settings().database_url is None:
-        from infra.jobs.queue import recover_lost
+        from infra.database import writing
+        from infra.jobs import presence, queue
 
-        shutil.rmtree(settings().folder("scratch"))
         shutil.rmtree(settings().folder("broker"))
-        recover_lost(all_running=True)
+        with writing() as session:
+            queue.recover_lost(session, all_running=True)
+            presence.forget_all(session)
 
 
 def _prepare(name: str, supervised: bool) -> None:
+    # Idle threads of these libraries spin, and starve the other processes of their cores.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     start_logging(name)
     settings().secret()
+    for service in SERVICES:
+        settings().copies_of(service)
     if supervised:
         _end_with_parent()
     else:
-        prepare_folder(alone=False)
+        prepare_data(alone=False)
 
 
 def serve(name: str, listener: socket.socket, *, supervised: bool) -> None:
+    _prepare(name, supervised)
     import uvicorn
 
-    _prepare(name, supervised)
+    from infra.web.app import stopping
+
+    class Server(uvicorn.Server):
+        def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+            # Ctrl-C reaches this process and the launcher, and a second signal would cut the requests short.
+            if not stopping.is_set():
+                stopping.set()
+                self.should_exit = True
+
     config = uvicorn.Config(
         "gateway.app:app" if name == "gateway" else f"{name}_service.app:app",
         log_config=None,
@@ -61,14 +77,12 @@ def serve(name: str, listener: socket.socket, *, supervised: bool) -> None:
         proxy_headers=False,
         ws="none",
         timeout_keep_alive=75,
-        timeout_graceful_shutdown=2,
+        timeout_graceful_shutdown=settings().stop_seconds,
     )
-    uvicorn.Server(config).run([listener])
+    Server(config).run([listener])
 
 
 def work(lanes: Sequence[str], threads: int, *, supervised: bool) -> None:
-    # Spinning OpenMP threads starve each other as soon as another process wants a core.
-    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     _prepare(f"worker-{'-'.join(lanes)}", supervised)
     for service in SERVICES:
         import_module(f"{service}_service.tasks")

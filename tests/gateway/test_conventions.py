@@ -57,7 +57,7 @@ def test_a_request_id_follows_the_request_into_its_job(product, fleet):
     assert answer.headers["x-request-id"] == "trace-me"
     fleet.settle()
     processes = re.findall(r'"process": "([\w-]+)", "request_id": "trace-me"', product.log.read_text())
-    assert {"gateway", "worker-short"} <= set(processes)
+    assert {"gateway", "worker"} <= {name.partition("-")[0] for name in processes}
 
 
 def test_one_document_covers_every_service_and_its_docs_need_no_internet(product):

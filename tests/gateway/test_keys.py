@@ -1,5 +1,6 @@
 import re
 import sqlite3
+from contextlib import closing
 
 import httpx
 import pytest
@@ -14,7 +15,9 @@ def operations(product, fleet="some"):
     for path, methods in paths.items():
         filled = re.sub(r"\{\w+\}", "999999", path.replace("{fleet}", fleet))
         yield from (
-            (method, filled.removeprefix("/v1"), one) for method, one in methods.items() if path != "/health"
+            (method, product.url + filled, one)
+            for method, one in methods.items()
+            if not path.startswith("/health")
         )
 
 
@@ -42,8 +45,12 @@ def test_a_key_limited_to_a_fleet_reaches_nothing_else(product, new_fleet):
     job = theirs.upload("logs", ROW).upload
     http = product.http_with(product.client.create_key("depot", "admin", fleets=[mine.name]).key)
     for method, path, _ in operations(product, theirs.name):
-        if path.startswith(("/fleets/", "/text/classifiers/", "/keys")) and path != "/keys/me":
-            assert http.request(method, path).status_code == 403, path
+        if not re.fullmatch(r".*/v1/(fleets|text/classifiers|keys/me|jobs|jobs/\d+)", path):
+            for accept in ("application/json", "text/csv"):
+                assert http.request(method, path, headers={"accept": accept}).status_code == 403, path
+    for path in ("/fleets", "/jobs", f"/jobs?fleet={theirs.name}", "/text/classifiers"):
+        assert theirs.name not in http.get(path, headers={"accept": "text/csv"}).text
+    assert http.get("/text/classifiers").json()["items"] == []
     assert [one["name"] for one in http.get("/fleets").json()["items"]] == [mine.name]
     assert http.get("/jobs").json()["items"] == []
     assert http.get(f"/jobs/{job}").status_code == http.delete(f"/jobs/{job}").status_code == 404
@@ -53,7 +60,7 @@ def test_a_key_limited_to_a_fleet_reaches_nothing_else(product, new_fleet):
 
 def test_a_caller_cannot_pass_itself_off_as_another(product, fleet):
     http = product.http_with(product.client.create_key("depot", fleets=["other"]).key)
-    forged = '{"name": "x", "role": "admin", "fleets": null, "classifiers": null}'
+    forged = '{"name": "x", "role": "admin", "fleets": null, "classifiers": null, "key": 1, "requests_per_minute": null}'
     assert http.get("/fleets", headers={"x-railcast-caller": forged}).json()["items"] == []
 
 
@@ -70,10 +77,12 @@ def test_the_last_admin_key_cannot_be_revoked(client):
         client.revoke_key(client.keys()[0].id)
 
 
-def test_keys_are_in_neither_the_database_nor_the_log(product):
+def test_keys_are_in_neither_the_database_nor_the_log(product, tmp_path):
     key = product.client.create_key("secret").key
     product.http_with(key).post("/fleets/none/logs")
-    stored = "".join(sqlite3.connect(product.data / "railcast.db").iterdump()) + product.log.read_text()
+    product.http.get(f"/fleets/{key}/{product.key}")
+    with closing(sqlite3.connect(product.backup(tmp_path / "backup") / "railcast.db")) as database:
+        stored = "".join(database.iterdump()) + product.log.read_text()
     assert key not in stored
     assert product.key not in stored
 
@@ -84,6 +93,6 @@ def test_a_service_called_directly_refuses(product):
         for path in ("/health", "/openapi.json", "/v1/fleets", "/internal/fleets/x"):
             headers = {"authorization": f"Bearer {product.key}"}
             answer = httpx.get(
-                environment[f"RAILCAST_{service}_URL"] + path, headers=headers, trust_env=False
+                environment[f"RAILCAST_{service}_URL"].split(",")[0] + path, headers=headers, trust_env=False
             )
             assert answer.status_code == 401

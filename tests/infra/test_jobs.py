@@ -14,7 +14,7 @@ from infra.jobs import queue
 from infra.jobs.queue import JobKind, NoArguments
 from infra.jobs.run import Run, Superseded, handles
 from infra.jobs.table import JobRow
-from infra.jobs.worker import drain
+from infra.jobs.worker import Worker
 from infra.settings import SERVICES
 
 IN_LINE = JobKind("test.in_line", NoArguments, line="first")
@@ -41,11 +41,11 @@ def stored(job):
 def lose_worker(job):
     with writing() as session:
         session.get_one(JobRow, job).lease_until = now() - timedelta(seconds=1)
-    queue.recover_lost()
+        queue.recover_lost(session)
 
 
 def test_the_migrations_give_the_tables_that_the_code_declares():
-    for module in ("gateway.keys", *(f"{service}_service.tasks" for service in SERVICES)):
+    for module in ("gateway.app", "infra.jobs.worker", *(f"{service}_service.tasks" for service in SERVICES)):
         import_module(module)
     with engine().connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
@@ -101,5 +101,5 @@ def test_a_problem_fails_a_job_but_an_outage_only_delays_it(status, state):
         raise Problem("because", status)
 
     job = add(IN_LINE)
-    drain("short")
+    Worker(["short"], 1).drain("short")
     assert stored(job).state == state

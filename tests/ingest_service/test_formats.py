@@ -242,12 +242,13 @@ PAST_A_LIMIT = {
 
 @pytest.mark.parametrize("unit", PAST_A_LIMIT)
 def test_a_file_past_a_limit_is_refused_in_little_memory(product, fleet, file_of, unit):
-    worker = product.children()["short"]
+    workers = product.workers()
     fleet.upload("logs", file_of(CLEAN))
     with (
-        memory_cap(worker, megabytes=500),
+        memory_cap(workers, megabytes=500),
         pytest.raises(RailcastError, match=f"{unit}.*which is the limit") as refusal,
     ):
         fleet.upload("logs", file_of(PAST_A_LIMIT[unit]()))
     assert refusal.value.status == 413
-    assert product.children()["short"] == worker
+    assert product.workers() == workers
+    assert all(one.status() != "zombie" for one in workers)

@@ -127,6 +127,16 @@ def test_a_mended_fault_does_not_echo_in_the_monitors_averages(new_fleet):
     assert datetime.fromisoformat(fleet.monitor("air").outliers()[-1].time) > at(0, 600)
     assert [(one.closed_by, one.prevented) for one in fleet.alerts()] == [("repair", True)]
 
+    values[600:610] -= 1
+    pressure(fleet, values, train="not mended")
+    fleet.upload(
+        "workshop-orders",
+        [{"train": "not mended", "start": at(0, 590), "end": at(0, 599), "type": "corrective"}],
+    )
+    fleet.settle()
+    again, first = fleet.alerts(train="not mended")
+    assert (again.opened, first.prevented) == (at(0, 600), False)
+
 
 def test_a_models_high_risk_is_one_alert_and_a_repair_inside_it_prevents_the_failure(new_fleet):
     fleet, rng, logs, failures = new_fleet(), np.random.default_rng(0), [], []

@@ -1,9 +1,7 @@
-import os
-import shutil
-import socket
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -135,23 +133,20 @@ def _runs(process):
         return False
 
 
-@pytest.mark.skipif(
-    not shutil.which("redis-server") and not os.environ.get("CI"), reason="redis-server is not installed"
-)
-def test_the_same_jobs_run_on_redis_and_a_stop_ends_every_process(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as redis:
-        try:
-            with Product(tmp_path, broker_url=f"redis://127.0.0.1:{port}") as product:
-                product.client.fleet("a").put()
-                assert product.client.fleet("a").upload("logs", ROWS).stored == 20
-                assert not (product.data / "broker" / "messages").exists()
-                children = list(product.children().values())
-        finally:
-            redis.terminate()
-    assert (product.process.returncode, len(children), list(filter(_runs, children))) == (0, 7, [])
+def test_a_stop_lets_a_request_finish_and_ends_every_process(own):
+    own.start()
+    children = list(own.children().values())
+
+    def slowly():
+        yield b"train,code,start\n"
+        until(lambda: any(own.data.glob("scratch/*/*/body")))
+        own.process.terminate()
+        time.sleep(3)
+        yield b"9,A,2024-01-01\n"
+
+    answer = own.http.post("/fleets/after/logs", content=slowly())
+    assert (answer.status_code, own.process.wait(30)) == (202, 0)
+    assert (len(children), list(filter(_runs, children))) == (7, [])
 
 
 @pytest.mark.slow

@@ -44,7 +44,7 @@ def test_each_training_is_served_at_once(train, classify, records):
     assert (answer["version"], answer["items"][0]["label"]) == (2, "DOORS")
 
 
-def test_every_row_is_counted_and_the_table_kept(train, product):
+def test_every_row_is_counted_and_the_table_kept(train, product, tmp_path):
     lines = [
         "故障现象;故障类别;处理措施",
         "道岔无表示; 道岔 ;调整缺口",
@@ -58,9 +58,8 @@ def test_every_row_is_counted_and_the_table_kept(train, product):
     assert result["labels"] == ["轨道电路", "道岔"]
     assert result["tables"][0]["columns"] == {"故障现象": "text", "故障类别": "label", "处理措施": "kept"}
     assert result["rejections"][0].startswith("faults.csv, line 6")
-    kept = [
-        row for file in product.data.glob("files/text/*/*.parquet") for row in pq.read_table(file).to_pylist()
-    ]
+    files = product.backup(tmp_path / "backup").glob("files/text/*/*.parquet")
+    kept = [row for file in files for row in pq.read_table(file).to_pylist()]
     assert {"text": "信号机灭灯", "label": None, "处理措施": "更换灯泡"} in kept
 
 

@@ -47,7 +47,7 @@ def served_or_raise(name: str) -> tuple[int, str, str | None]:
 
 def entry(session: Session, name: str) -> ClassifierRow:
     """Made if need be, since settings may come before the first training."""
-    if (row := session.get(ClassifierRow, name, with_for_update=True)) is None:
+    if (row := session.get(ClassifierRow, name)) is None:
         session.add(row := ClassifierRow(name=name))
         session.flush()
     return row
@@ -76,9 +76,8 @@ def add_as_active(session: Session, version: VersionRow) -> None:
 
 
 def delete(session: Session, name: str) -> None:
-    # The jobs are locked first, as a training's commit locks them, so that the two cannot deadlock.
     queue.cancel_all(session, classifier=name)
-    classifier = session.get(ClassifierRow, name, with_for_update=True)
+    classifier = session.get(ClassifierRow, name)
     if classifier is None or (classifier.active_version is None and not classifier.settings):
         raise _unknown(name)
     classifier.active_version, classifier.settings = None, {}

@@ -102,6 +102,6 @@ def delete_expired() -> None:
         if session.exec(expired).first() is None:
             return
     with writing() as session:
-        for row in session.exec(expired.with_for_update(skip_locked=True)).all():
+        for row in session.exec(expired).all():
             store.discard(session, [row.file])
             session.delete(row)

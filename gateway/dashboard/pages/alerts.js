@@ -29,17 +29,21 @@ function controls(where, alert, changed) {
   const send = (what, body) => request("POST", where + path(alert.id, what), { body }).then(changed);
   const label = alert.state === "closed" ? "Record outcome" : "Close";
   const box = h("div", { class: "fields" });
-  const ask = () => {
-    const outcome = select({ name: "outcome" }, OUTCOMES.map((one) => [one, words(one)]), alert.outcome);
+  const offer = () =>
+    fill(
+      box,
+      alert.state === "open" && action("Acknowledge", () => send("acknowledge", {})),
+      h("button", { type: "button", onclick: ask }, `${label}…`),
+    );
+  function ask() {
+    const outcomes = [["", "choose…"], ...OUTCOMES.map((one) => [one, words(one)])];
+    const outcome = select({ name: "outcome", required: true }, outcomes, alert.outcome);
     const fields = [field("Outcome", outcome), field("Note", h("input", { name: "note", maxlength: 2000 }))];
-    fill(box, form(fields, "Save", (values) => send("close", { ...values, note: values.note || null })));
+    const cancel = h("button", { type: "button", onclick: () => offer().lastChild.focus() }, "Cancel");
+    fill(box, form(fields, "Save", (values) => send("close", { ...values, note: values.note || null })), cancel);
     outcome.focus();
-  };
-  return fill(
-    box,
-    alert.state === "open" && action("Acknowledge", () => send("acknowledge", {})),
-    h("button", { type: "button", onclick: ask }, `${label}…`),
-  );
+  }
+  return offer();
 }
 
 export function render({ fleet, query, canWrite }) {
@@ -65,9 +69,12 @@ export function render({ fleet, query, canWrite }) {
     };
     const rows = await list(where, { ...filters, limit: MOST });
     const columns = {
-      Train: (alert) => h("a", { href: to("train", { fleet: fleet.name, train: alert.train }), class: "id" }, alert.train),
+      Train: ({ train, source, variables }) => {
+        const sensor = source === "monitor" ? variables[0] : null;
+        return h("a", { href: to("train", { fleet: fleet.name, train, sensor }), class: "id" }, train);
+      },
       Opened: (alert) => when(alert.opened),
-      What: (alert) => [alert.summary, hint(`${alert.rule} (${alert.source})`)],
+      What: (alert) => [alert.summary, hint(`Alert ${alert.id}: ${alert.rule} (${alert.source})`)],
       State: state,
       ...(canWrite && { Action: (alert) => controls(where, alert, changed) }),
     };
@@ -78,7 +85,7 @@ export function render({ fleet, query, canWrite }) {
   });
   alerts.tabIndex = -1;
   const filter = [
-    field("State", select({ name: "state" }, Object.keys(STATES), shown)),
+    field("State", select({ name: "state" }, [["open", "not closed"], "closed", "all"], shown)),
     field("Source", select({ name: "source" }, [["", "any"], "model", "chronicle", "monitor"], query.source)),
     field("Train", h("input", { name: "train", value: query.train, size: 12 })),
   ];

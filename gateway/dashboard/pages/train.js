@@ -26,7 +26,7 @@ async function chooser(facts) {
   return card("Choose a train", h("form", { class: "fields", onsubmit }, field("Find a train", search)), show());
 }
 
-async function trainPage(facts) {
+async function trainPage(facts, sensor) {
   const latest = await facts.latest();
   if (!latest.length && !(await facts.trains()).includes(facts.train)) {
     return empty("This fleet has no such train. ", pageLink(facts, "train", "Choose another"), ".");
@@ -37,7 +37,7 @@ async function trainPage(facts) {
     card("Risk and history", loading(() => history(facts, why.choose))),
     why && card("Reasons", why.nodes),
     card("Matched patterns (chronicles)", loading(() => chronicles(facts))),
-    card("Sensors", loading(() => sensors(facts))),
+    card("Sensors", loading(() => sensors(facts, sensor))),
     card("Monitors", loading(() => monitors(facts))),
   ];
 }
@@ -45,5 +45,5 @@ async function trainPage(facts) {
 export function render({ fleet, query }) {
   const facts = new Facts(fleet.name, query.train);
   if (!query.train) return [h("h1", null, "Train"), loading(() => chooser(facts))];
-  return [h("h1", null, `Train ${query.train}`), loading(() => trainPage(facts))];
+  return [h("h1", null, `Train ${query.train}`), loading(() => trainPage(facts, query.sensor))];
 }

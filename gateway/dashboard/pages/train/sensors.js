@@ -88,7 +88,7 @@ function pointsFor(range, first, last) {
   return Math.min(MOST_POINTS, Math.ceil(POINTS / share) || POINTS);
 }
 
-export async function sensors(facts) {
+export async function sensors(facts, wanted) {
   const choices = choicesOf(...(await Promise.all([list(facts.path("variables")), facts.monitors()])));
   if (!choices.length) return empty("There are no sensor readings. ", pageLink(facts, "data", "Upload telemetry"), ".");
   let range;
@@ -96,7 +96,7 @@ export async function sensors(facts) {
     range = undefined;
     if (first.validity.valid && last.validity.valid) box.reload();
   };
-  const variable = select({ onchange: () => box.reload() }, choices);
+  const variable = select({ onchange: () => box.reload() }, choices, choices.find((one) => one.includes(wanted))?.[0]);
   const [first, last] = [dayInput({ onchange }), dayInput({ onchange })];
   const zoom = (chosen) => {
     range = chosen;
