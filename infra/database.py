@@ -171,11 +171,11 @@ def migrate(database: Engine | None = None) -> None:
 
     config = Config()
     config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
-    with writing(database) as session:
-        config.attributes["connection"] = session.connection()
-        try:
+    try:
+        with writing(database) as session:
+            config.attributes["connection"] = session.connection()
             command.upgrade(config, "head")
-        except CommandError as error:
-            raise Problem(
-                f"The data was written by a newer Railcast; upgrade to open it. ({error})"
-            ) from error
+    except CommandError as error:
+        # So that SQLite takes its working files away again.
+        (database or engine()).dispose()
+        raise Problem(f"The data was written by a newer Railcast; upgrade to open it. ({error})") from error

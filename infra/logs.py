@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import socket
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
@@ -14,7 +15,7 @@ request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 class _JsonLines(logging.Formatter):
     def __init__(self, process: str) -> None:
         super().__init__()
-        self._process = process
+        self._process, self._host = process, socket.gethostname()
         # A caller may put a key where it does not belong, such as in a path.
         given = [one.get_secret_value() for one in (settings().api_key, settings().internal_secret) if one]
         own = [re.escape(json.dumps(one)[1:-1]) for one in given if len(one) >= 8]
@@ -27,6 +28,8 @@ class _JsonLines(logging.Formatter):
             "process": self._process,
             "request_id": request_id.get(),
             "message": record.getMessage(),
+            "host": self._host,
+            "pid": record.process,
         }
         if record.exc_info:
             line["traceback"] = self.formatException(record.exc_info)

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -48,11 +48,13 @@ class Product:
         self.environment |= {"XDG_STATE_HOME": str(folder / "state"), "RAILCAST_API_KEY": key or ""}
         self.environment |= {f"RAILCAST_{name.upper()}": str(value) for name, value in settings.items()}
         self.log = folder / "railcast.log"
+        self.within = []
+        """A command to start it under."""
         self.process, self.outside = None, httpx.Client(trust_env=False, timeout=30)
 
     def start(self):
         with self.log.open("w") as log:
-            arguments = [*COMMAND, "up", "--data", str(self.data), "--port", "0"]
+            arguments = [*self.within, *COMMAND, "up", "--data", str(self.data), "--port", "0"]
             self.process = subprocess.Popen(
                 arguments, env=self.environment, stdout=log, stderr=log, start_new_session=True
             )
@@ -67,6 +69,17 @@ class Product:
     def http_with(self, key):
         headers = {"authorization": f"Bearer {key}"} if key else {}
         return httpx.Client(base_url=f"{self.url}/v1", headers=headers, timeout=120, trust_env=False)
+
+    def await_whole(self):
+        def whole():
+            with suppress(httpx.TransportError):
+                return len(self.children()) == 7 and self.outside.get(f"{self.url}/health").is_success
+
+        until(whole)
+
+    def jobs_done(self):
+        """The kind of each attempt, and its worker's process."""
+        return re.findall(r'"Job \d+ \(([\w.]+)\) took.*"pid": (\d+)', self.log.read_text())
 
     def metrics(self):
         """By name and label values."""

@@ -20,7 +20,12 @@ from obstore.store import S3Store
 
 from tests.product import until
 
-_SEARCHED = os.pathsep.join([os.environ["PATH"], *map(str, Path("/usr/lib/postgresql").glob("*/bin"))])
+_FOLDERS = [
+    os.environ["PATH"],
+    *Path("/usr/lib/postgresql").glob("*/bin"),
+    Path(__file__).parents[1] / ".servers/bin",
+]
+_SEARCHED = os.pathsep.join(map(str, _FOLDERS))
 PROGRAMS = {
     name: shutil.which(name, path=_SEARCHED) for name in ("postgres", "initdb", "redis-server", "weed")
 }

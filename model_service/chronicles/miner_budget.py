@@ -53,7 +53,7 @@ class Meter:
         array = np.empty(length, dtype)
         # Written now, in steps: the first touch of many pages would otherwise stall one call of a kernel.
         for part in self._parts(length):
-            array[part] = 0
+            array[part].view(np.uint8).fill(0)
         return array
 
     def grown(self, array: NDArray[Any], length: int) -> NDArray[Any]:

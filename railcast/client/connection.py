@@ -7,6 +7,7 @@ import time
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from ipaddress import ip_address
 from pathlib import Path
 from typing import IO, Any, Generic, TypeVar
@@ -43,6 +44,14 @@ class Items(list[T], Generic[T]):
     def rows(self) -> list[dict[str, Any]]:
         """For `pandas.DataFrame` or `polars.DataFrame`."""
         return [item.model_dump() for item in self]
+
+
+@cache
+def _page_of(item: type[BaseModel]) -> type[Page[Any]]:
+    class Listed(Page[item], extra="allow"):  # type: ignore[valid-type]
+        pass
+
+    return Listed
 
 
 def path_of(*parts: object) -> str:
@@ -129,13 +138,10 @@ class Connection:
         return answer.model_validate_json(self.send(method, path, body, **query))
 
     def items(self, item: type[T], path: str, limit: int | None = None, /, **query: Any) -> Items[T]:
-        class Listed(Page[item], extra="allow"):  # type: ignore[valid-type]
-            pass
-
         found, cursor = Items[T](), None
         while True:
             page = self.one(
-                Listed,
+                _page_of(item),
                 "GET",
                 path,
                 **query,

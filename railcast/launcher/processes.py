@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from types import FrameType
 
-from infra.logs import start_logging
+from infra.errors import Outage
+from infra.logs import log, start_logging
 from infra.settings import SERVICES, settings
 
 
@@ -52,8 +53,13 @@ def _prepare(name: str, supervised: bool) -> None:
         settings().copies_of(service)
     if supervised:
         _end_with_parent()
-    else:
-        prepare_data(alone=False)
+        return None
+    while True:
+        try:
+            return prepare_data(alone=False)
+        except Outage as outage:
+            log.warning(outage.detail)
+            time.sleep(1)
 
 
 def serve(name: str, listener: socket.socket, *, supervised: bool) -> None:
@@ -79,7 +85,9 @@ def serve(name: str, listener: socket.socket, *, supervised: bool) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=settings().stop_seconds,
     )
-    Server(config).run([listener])
+    (server := Server(config)).run([listener])
+    # Unloading the libraries would take seconds, and a request that ran out of time may still hold a thread.
+    os._exit(0 if server.started else 1)
 
 
 def work(lanes: Sequence[str], threads: int, *, supervised: bool) -> None:

@@ -5,6 +5,7 @@ from contextlib import closing
 import httpx
 import pytest
 
+from infra.web.caller import Caller
 from railcast.client import RailcastError
 
 ROW = [{"train": "1", "code": "A", "start": "2024-01-01 10:00"}]
@@ -60,7 +61,7 @@ def test_a_key_limited_to_a_fleet_reaches_nothing_else(product, new_fleet):
 
 def test_a_caller_cannot_pass_itself_off_as_another(product, fleet):
     http = product.http_with(product.client.create_key("depot", fleets=["other"]).key)
-    forged = '{"name": "x", "role": "admin", "fleets": null, "classifiers": null, "key": 1, "requests_per_minute": null}'
+    forged = Caller(1, "x", "admin", None, None, None).header
     assert http.get("/fleets", headers={"x-railcast-caller": forged}).json()["items"] == []
 
 
