@@ -2,7 +2,12 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint verify install lock
+# The end-to-end tests that a cluster's database, broker and store could make a difference to.
+ON_A_CLUSTER := tests/gateway/test_conventions.py tests/gateway/test_keys.py tests/ingest_service/test_records.py \
+	tests/gt_service tests/model_service/test_alerts.py tests/model_service/test_chronicles.py \
+	tests/text_service/test_classifiers.py tests/operations/test_running.py tests/operations/test_load.py
+
+.PHONY: demo test test-cluster lint verify bench install servers lock
 
 install: $(VENV)/installed
 
@@ -18,10 +23,25 @@ demo: install
 	@if [ -t 0 ]; then $(BIN)/railcast demo $(ARGS); else $(BIN)/railcast demo --exit $(ARGS); fi
 
 test: install
-	$(BIN)/pytest -m "not slow" $(ARGS)
+	$(BIN)/pytest -m "not slow" --numprocesses 2 --dist loadfile $(ARGS)
+
+test-cluster: install
+	$(BIN)/pytest -m "not slow" --cluster $(ON_A_CLUSTER) $(ARGS)
 
 verify: install
-	$(BIN)/pytest -m slow $(ARGS)
+	$(BIN)/pytest -m slow
+	$(BIN)/pytest --cluster
+	$(BIN)/python -m benchmarks.cluster
+	for version in 3.11 3.13; do $(MAKE) test VENV=$(VENV)-$$version PYTHON=python$$version || exit; done
+
+bench: install
+	$(BIN)/python -m benchmarks.interfaces $(ARGS)
+
+# The S3 server for the tests. PostgreSQL and Redis come from the system's packages.
+servers: .servers/bin/weed
+
+.servers/bin/weed:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.servers --channel conda-forge seaweedfs
 
 lint: install
 	$(BIN)/ruff check .
@@ -30,5 +50,4 @@ lint: install
 	$(BIN)/lint-imports
 
 lock: install
-	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --extra studies --universal --python-version 3.11 --no-header --no-annotate --output-file requirements.lock

@@ -7,26 +7,11 @@ import tempfile
 from datetime import timedelta
 from pathlib import Path
 
-import duckdb
-
 from benchmarks.measuring import Stopwatch, fresh_product, peak_memory, upload_all_but_logs
+from benchmarks.scripts import Scripts
 from railcast.client import FleetClient
 from railcast.simulation import Scenario, SimulatedFleet, simulate
 from tests.product import Product
-
-
-def bare_duckdb(logs: Path, folder: Path) -> float:
-    """CSV to Parquet and a daily group-by, with no checks, no time zone and no de-duplication."""
-    with Stopwatch() as watch, duckdb.connect() as database:
-        database.execute("SET enable_progress_bar = false")
-        database.execute(
-            f"COPY (FROM read_csv('{logs}', types = {{'status_word': 'VARCHAR'}})) TO "
-            f"'{folder}/events.parquet'"
-        )
-        database.execute(f"""COPY (SELECT BAUNR, "FROM"::DATE AS day, CODE, count(*), sum(epoch("TO" -
-            "FROM"))
-            FROM '{folder}/events.parquet' GROUP BY ALL) TO '{folder}/daily.parquet'""")
-    return watch.seconds
 
 
 def new_days(fleet: FleetClient, train: str) -> tuple[float, float]:
@@ -48,7 +33,9 @@ def new_days(fleet: FleetClient, train: str) -> tuple[float, float]:
 def measure(product: Product, files: SimulatedFleet, name: str, folder: Path, *, train: bool) -> None:
     fleet = product.client.fleet(name)
     fleet.put(timezone=files.timezone)
-    baseline = bare_duckdb(files.logs[0], folder)
+    with Stopwatch() as script:
+        Scripts(files, files.fault_texts, folder).upload_logs()
+    baseline = script.seconds
     with peak_memory(product) as peaks, Stopwatch() as upload:
         result = fleet.upload("logs", files.logs)
     assert result.stored == files.event_count, result

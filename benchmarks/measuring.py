@@ -49,9 +49,13 @@ def peak_memory(product: Product) -> Iterator[Counter[str]]:
 
     def watch() -> None:
         while not done.wait(0.1):
-            for name, process in children.items():
-                peaks[name] = max(peaks[name], process.memory_info().rss // 1_000_000)
+            look()
 
+    def look() -> None:
+        for name, process in children.items():
+            peaks[name] = max(peaks[name], process.memory_info().rss // 1_000_000)
+
+    look()
     threading.Thread(target=watch).start()
     try:
         yield peaks

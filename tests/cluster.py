@@ -28,9 +28,9 @@ class Cluster(Product):
         for copy in range(workers):
             self.add("worker" + "'" * copy, "worker", "--threads", threads)
 
-    def add(self, name, *arguments):
+    def add(self, name, *arguments, within=()):
         environment = self.environment | {"RAILCAST_DATA": str(self.folder / name)}
-        self.members[name] = Server([*COMMAND, *arguments], self.log, env=environment)
+        self.members[name] = Server([*within, *COMMAND, *arguments], self.log, env=environment)
         return self.members[name]
 
     def start(self):

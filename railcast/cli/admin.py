@@ -1,5 +1,6 @@
-"""Commands for keys, jobs and the audit log."""
+"""Commands for keys, jobs, the audit log and plain requests."""
 
+import sys
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -13,10 +14,12 @@ from railcast.cli.output import (
     First,
     Last,
     Limit,
+    fail,
     print_json,
     say,
     show_list,
     show_one,
+    typed,
     warn,
     working,
 )
@@ -59,6 +62,12 @@ def list_keys(limit: Limit = None, as_json: AsJson = False) -> None:
 
 
 @keys.command()
+def me(as_json: AsJson = False) -> None:
+    """What the key in use may do."""
+    show_one(Railcast().own_key(), as_json)
+
+
+@keys.command()
 def revoke(key: Annotated[int, typer.Argument(help="Its id in the list.")], as_json: AsJson = False) -> None:
     show_one(Railcast().revoke_key(key), as_json)
 
@@ -76,6 +85,11 @@ def list_jobs(
         "error": lambda job: job.error and job.error.detail,
     }
     show_list(Railcast(), Job, "/jobs", columns, fleet=fleet, state=state, limit=limit, as_json=as_json)
+
+
+@jobs.command()
+def show(job: int, as_json: AsJson = False) -> None:
+    show_one(Railcast().job(job), as_json)
 
 
 @jobs.command()
@@ -114,3 +128,18 @@ def audit(
     show_list(
         Railcast(), AuditEntry, "/audit", columns, limit=limit, as_json=as_json, as_csv=as_csv, **filters
     )
+
+
+@app.command()
+def api(
+    method: str,
+    path: Annotated[
+        str, typer.Argument(help="Under /v1, with its options: /fleets/br185/risks?train=185-001")
+    ],
+    body: Annotated[str | None, typer.Argument(help="As JSON.")] = None,
+) -> None:
+    """Send any request of the API, and print the answer."""
+    if body is not None and typed(body) == body:
+        fail("The body is not JSON.")
+    path = "/" + path.lstrip("/").removeprefix("v1/")
+    sys.stdout.buffer.write(Railcast().connection.send(method.upper(), path, body and typed(body)) + b"\n")

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from infra.api.monitors import Gate, Monitor, MonitoredTrain, MonitorMethod, Outlier, Reset
+from infra.api.monitors import Gate, Monitor, MonitoredTrain, MonitorMethod, Outlier, Reset, Stretch
 from railcast.cli.output import (
     AsCsv,
     AsJson,
@@ -269,3 +269,26 @@ def backtest(
         print_json(result)
     else:
         table(result.rows, list(result.rows[0].model_dump(exclude_none=not failure_type)))
+
+
+@app.command()
+def series(
+    fleet: str,
+    train: str,
+    variable: str,
+    points: Annotated[int, typer.Option(help="More readings are grouped into so many.")] = 50,
+    first: First = None,
+    last: Last = None,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """One train's readings of a variable, with their outliers."""
+    client = Railcast()
+    query: dict[str, Any] = {
+        "train": train,
+        "variable": variable,
+        "points": points,
+        "first": first,
+        "last": last,
+    }
+    show_list(client, Stretch, client.fleet(fleet).path("series"), as_json=as_json, as_csv=as_csv, **query)

@@ -9,6 +9,7 @@ from infra.api.fleets import (
     Fleet,
     Kind,
     RejectedRow,
+    SavedMapping,
     StoredUpload,
     UploadResult,
     Variable,
@@ -40,7 +41,13 @@ app = typer.Typer()
 fleets = typer.Typer(help="Make, list and delete fleets.", no_args_is_help=True)
 uploads = typer.Typer(help="List uploads, see their rejected rows, withdraw one.", no_args_is_help=True)
 variables = typer.Typer(help="List variables and set their kinds.", no_args_is_help=True)
-for _name, _group in (("fleets", fleets), ("uploads", uploads), ("variables", variables)):
+mappings = typer.Typer(help="List and delete the options that uploads have saved.", no_args_is_help=True)
+for _name, _group in {
+    "fleets": fleets,
+    "uploads": uploads,
+    "variables": variables,
+    "mappings": mappings,
+}.items():
     app.add_typer(_group, name=_name)
 
 
@@ -237,6 +244,18 @@ def withdraw(fleet: str, upload: int) -> None:
     with working("Withdrawing") as client:
         client.fleet(fleet).withdraw(upload)
     say(f"Withdrew upload {upload}.")
+
+
+@mappings.command("list")
+def list_mappings(fleet: str, as_json: AsJson = False) -> None:
+    client = Railcast()
+    show_list(client, SavedMapping, client.fleet(fleet).path("mappings"), as_json=as_json)
+
+
+@mappings.command("delete")
+def delete_mapping(fleet: str, name: str) -> None:
+    Railcast().fleet(fleet).delete_mapping(name)
+    say(f"Deleted the mapping {name}.")
 
 
 @app.command()

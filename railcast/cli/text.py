@@ -204,6 +204,13 @@ def correct(classifier: str, text: str, label: str) -> None:
     say(f"Stored correction {stored.id}. `railcast classifiers retrain {classifier}` learns from it.")
 
 
+@classifiers.command()
+def uncorrect(classifier: str, correction: int) -> None:
+    """Delete a correction."""
+    Railcast().classifier(classifier).delete_correction(correction)
+    say(f"Deleted correction {correction}.")
+
+
 _SHOWN: dict[str, tuple[type[BaseModel], list[str] | None]] = {
     "versions": (TextClassifier, ["version", "active", "method", "trained", "corrections", "note"]),
     "corrections": (StoredTextCorrection, None),

@@ -28,7 +28,7 @@ class ClassifierClient:
     def classify(
         self, texts: str | Sequence[str], *, similar: int = 0, topics: bool = False
     ) -> Items[ClassifiedText]:
-        texts, answers = [texts] if isinstance(texts, str) else list(texts), Items[ClassifiedText]()
+        texts, answers = [texts] if isinstance(texts, str) else list(texts), Items(ClassifiedText)
         for start in range(0, max(len(texts), 1), _BATCH):
             question = {"texts": texts[start : start + _BATCH], "similar": similar, "topics": topics}
             batch = self._api.one(ClassifiedTexts, "POST", f"{self.path}/classify", question)
@@ -41,16 +41,17 @@ class ClassifierClient:
         result = self._api.result(
             text.ClassifiedFile, self._api.upload(f"{self.path}/files", source, **options)
         )
-        content = self._api.send(
-            "GET",
-            f"{self.path}/files/{result.file}",
-            format="csv" if str(target).lower().endswith(".csv") else "xlsx",
-        )
+        self.save_file(result.file, target)
+        return result
+
+    def save_file(self, file: int, target: str | Path) -> None:
+        """A table that was classified earlier."""
+        kind = "csv" if str(target).lower().endswith(".csv") else "xlsx"
+        content = self._api.send("GET", f"{self.path}/files/{file}", format=kind)
         try:
             Path(target).write_bytes(content)
         except OSError as error:
             raise RailcastError(f"Cannot write {target}: {error.strerror}.") from None
-        return result
 
     def put_settings(self, **settings: Any) -> text.TextSettings:
         """`terms`, `stop_words` and `aliases`, for the next version."""

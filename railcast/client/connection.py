@@ -14,7 +14,7 @@ from typing import IO, Any, Generic, TypeVar
 from urllib.parse import quote
 
 import httpx
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_json, to_jsonable_python
 
 from infra.api.base import Page
@@ -38,12 +38,24 @@ class RailcastError(Exception):
 
 
 class Items(list[T], Generic[T]):
-    about: dict[str, Any]
-    """What the list says beside its items, such as the ground truth's `basis` and `notes`."""
+    def __init__(self, item: type[T]) -> None:
+        super().__init__()
+        self.item = item
+        self.about: dict[str, Any] = {}
+        """What the list says beside its items, such as the ground truth's `basis` and `notes`."""
 
     def rows(self) -> list[dict[str, Any]]:
-        """For `pandas.DataFrame` or `polars.DataFrame`."""
-        return [item.model_dump() for item in self]
+        return _list_of(self.item).dump_python(self)  # type: ignore[no-any-return]
+
+    def table(self) -> dict[str, list[Any]]:
+        """By column, which `pandas.DataFrame` and `polars.DataFrame` take as it is."""
+        rows = self.rows()
+        return {name: [row[name] for row in rows] for name in self.item.model_fields}
+
+
+@cache
+def _list_of(item: type[BaseModel]) -> TypeAdapter[Any]:
+    return TypeAdapter(list[item])  # type: ignore[valid-type]
 
 
 @cache
@@ -138,7 +150,7 @@ class Connection:
         return answer.model_validate_json(self.send(method, path, body, **query))
 
     def items(self, item: type[T], path: str, limit: int | None = None, /, **query: Any) -> Items[T]:
-        found, cursor = Items[T](), None
+        found, cursor = Items(item), None
         while True:
             page = self.one(
                 _page_of(item),

@@ -66,6 +66,9 @@ class FleetClient:
     def uploads(self, *, limit: int | None = None) -> Items[fleets.StoredUpload]:
         return self._list(fleets.StoredUpload, "uploads", limit=limit)
 
+    def stored_upload(self, upload: int) -> fleets.StoredUpload:
+        return self._api.one(fleets.StoredUpload, "GET", self.path("uploads", upload))
+
     def rejected(self, upload: int, *, limit: int | None = None) -> Items[fleets.RejectedRow]:
         return self._list(fleets.RejectedRow, "uploads", upload, "rejected", limit=limit)
 
@@ -102,6 +105,9 @@ class FleetClient:
 
     def put_failure_type(self, name: str, /, **definition: Any) -> truth.FailureType:
         return self._api.one(truth.FailureType, "PUT", self.path("failure-types", name), definition)
+
+    def failure_type(self, name: str) -> truth.FailureType:
+        return self._api.one(truth.FailureType, "GET", self.path("failure-types", name))
 
     def failure_types(self) -> Items[truth.FailureType]:
         return self._list(truth.FailureType, "failure-types")

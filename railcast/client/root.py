@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from infra.api.fleets import Fleet
 from infra.api.jobs import Job, JobState
-from infra.api.keys import AuditEntry, Key, NewKey, Role
+from infra.api.keys import AuditEntry, Key, KeyRequest, NewKey, Role
 from infra.api.text import TextClassifier
 from railcast.client.classifiers import ClassifierClient
 from railcast.client.connection import Connection, Items, Watcher
@@ -75,6 +75,9 @@ class Railcast:
 
     def keys(self) -> Items[Key]:
         return self.connection.items(Key, "/keys")
+
+    def own_key(self) -> KeyRequest:
+        return self.connection.one(KeyRequest, "GET", "/keys/me")
 
     def revoke_key(self, key: int) -> Key:
         return self.connection.one(Key, "DELETE", f"/keys/{key}")

@@ -9,7 +9,6 @@ import threading
 import time
 from collections.abc import Sequence
 from importlib import import_module
-from types import FrameType
 
 from infra.errors import Outage
 from infra.logs import log, start_logging
@@ -64,30 +63,10 @@ def _prepare(name: str, supervised: bool) -> None:
 
 def serve(name: str, listener: socket.socket, *, supervised: bool) -> None:
     _prepare(name, supervised)
-    import uvicorn
-
-    from infra.web.app import stopping
-
-    class Server(uvicorn.Server):
-        def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-            # Ctrl-C reaches this process and the launcher, and a second signal would cut the requests short.
-            if not stopping.is_set():
-                stopping.set()
-                self.should_exit = True
-
-    config = uvicorn.Config(
-        "gateway.app:app" if name == "gateway" else f"{name}_service.app:app",
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        proxy_headers=False,
-        ws="none",
-        timeout_keep_alive=75,
-        timeout_graceful_shutdown=settings().stop_seconds,
-    )
-    (server := Server(config)).run([listener])
+    app = "gateway.app:app" if name == "gateway" else f"{name}_service.app:app"
+    started = import_module("infra.web.server").serve(app, listener)
     # Unloading the libraries would take seconds, and a request that ran out of time may still hold a thread.
-    os._exit(0 if server.started else 1)
+    os._exit(0 if started else 1)
 
 
 def work(lanes: Sequence[str], threads: int, *, supervised: bool) -> None:

@@ -1,4 +1,7 @@
+import json
 import re
+from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -34,6 +37,13 @@ def test_bad_input_gets_a_problem_that_names_the_cause(http, fleet, method, path
     answer = http.request(method, path.format(fleet.name), content=body)
     assert (answer.status_code, answer.headers["content-type"]) == (status, "application/problem+json")
     assert names in answer.json()["detail"]
+
+
+def test_an_address_that_is_too_long_gets_a_problem_too(product):
+    with closing(HTTPConnection(product.url.removeprefix("http://"))) as connection:
+        connection.request("GET", "/v1/fleets?" + "a" * 70_000)
+        answer = connection.getresponse()
+        assert (answer.status, "64 kB" in json.load(answer)["detail"]) == (400, True)
 
 
 def test_json_is_taken_as_curl_labels_it(http, fleet):

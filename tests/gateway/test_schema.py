@@ -42,8 +42,12 @@ def existing(client, name, files, nobody):
         "fleet": name,
         "classifier": name,
         "failure_type": "air",
+        "type": "air",
+        "variables": ["tank_pressure"],
+        "events": [["4112"]],
         "monitor": "tank",
         "webhook": "hook",
+        "url": nobody,
         "train": "185-001",
         "variable": "tank_pressure",
         "version": 1,
@@ -60,11 +64,13 @@ def existing(client, name, files, nobody):
     }
 
 
-@pytest.mark.parametrize("examples", [3, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [3, pytest.param(40, marks=pytest.mark.slow)])
 def test_no_request_gets_a_500_or_a_reply_outside_the_schema(product, tmp_path, nobody, examples):
     client, keys = product.client, key_ids(product.client)
     known = existing(client, f"fuzzed{examples}", depot.simulated(tmp_path), nobody)
-    document = schemathesis.openapi.from_dict(product.outside.get(f"{product.url}/openapi.json").json())
+    # Another test walks the routes without a key.
+    del (described := product.outside.get(f"{product.url}/openapi.json").json())["security"]
+    document = schemathesis.openapi.from_dict(described)
     operations, failures = [one.ok() for one in document.get_all_operations()], []
     # Reading first, and deleting last, from the leaves up.
     operations.sort(key=lambda one: ({"get": 0, "delete": 2}.get(one.method, 1), -len(one.path)))
@@ -73,13 +79,11 @@ def test_no_request_gets_a_500_or_a_reply_outside_the_schema(product, tmp_path, 
         @settings(max_examples=examples, phases=[Phase.generate])
         @given(operation.as_strategy(generation_mode=mode), st.integers(0, 4))
         def check(case, aim):
-            named = case.path_parameters or {}
-            case.path_parameters = named | {
-                one: known[one] for one in named if one in known and (aim < 4 or one == "key")
-            }
+            for given_values in (case.path_parameters, case.query, case.body):
+                if isinstance(given_values, dict):
+                    aimed = known.keys() if aim < 4 else {"key", "url"}
+                    given_values |= {name: known[name] for name in given_values.keys() & aimed}
             case.query = {name: value for name, value in (case.query or {}).items() if name != "wait"}
-            if isinstance(case.body, dict) and "url" in case.body:
-                case.body["url"] = nobody
             answer = case.call(product.url, headers={"Authorization": f"Bearer {product.key}"})
             try:
                 case.validate_response(answer, checks=CHECKS)

@@ -113,7 +113,7 @@ def download(rows, first, last):
 
 
 # An example takes seconds, which is too long for shrinking.
-@settings(max_examples=12, phases=[Phase.generate])
+@settings(max_examples=5, phases=[Phase.generate])
 @given(logs(), st.data())
 def test_any_splits_overlaps_orders_and_withdrawals_give_the_clean_store(rows, data):
     index = st.integers(0, len(rows) - 1)

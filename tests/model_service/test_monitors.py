@@ -32,6 +32,7 @@ def noise(size, seed=0):
     return np.random.default_rng(seed).normal(9, 0.1, size).round(3)
 
 
+@pytest.mark.slow
 def test_outliers_equal_brute_force_through_shuffled_uploads_and_a_crash(tmp_path):
     rng = np.random.default_rng(5)
     cases = [random_case(rng) for _ in range(6)]

@@ -74,6 +74,7 @@ def test_a_cancelled_study_keeps_the_cells_that_are_done(studied, client):
     assert job.id not in [one.id for one in studied.studies()]
 
 
+@pytest.mark.slow
 def test_a_study_resumes_after_a_crash_without_making_its_features_again(studied, files, tmp_path):
     settings = SMALL | {"warning_days": [2, 3, 5, 7]}
     product = Product(tmp_path).start()

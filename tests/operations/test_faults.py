@@ -33,7 +33,7 @@ def steps(product, name, files, count):
     fleet, cut = product.client.fleet(name), depot.SCENARIO.date_of(270)
     header, *rows = files.logs[0].read_text().splitlines()
     early, late = (
-        [row for row in rows if (row.split(",")[1][:10] <= str(cut)) == side] for side in (True, False)
+        [row for row in rows if (row.split(",")[2][:10] <= str(cut)) == side] for side in (True, False)
     )
 
     def file_of(number, some):
@@ -42,7 +42,7 @@ def steps(product, name, files, count):
 
     depot.define(fleet, files)
     fleet.upload("logs", file_of("first", early))
-    fleet.train("air", train_until=cut)
+    assert fleet.train("air", train_until=cut).verdict == "useful"
 
     def step(number):
         path = file_of(number, late[number * len(late) // count : (number + 1) * len(late) // count])

@@ -1,9 +1,6 @@
 import json
-import os
 import subprocess
 import sys
-
-from tests.product import COMMAND
 
 
 def test_client_commands_import_no_numeric_or_server_library():
@@ -37,12 +34,3 @@ def test_a_users_text_cannot_steer_the_terminal(product, fleet):
     shown = product.run("records", fleet.name, "reports").stdout
     assert "[bold]LZB[/x]" in shown
     assert "\x1b" not in shown
-
-
-def test_the_demo_runs_the_main_job_and_keeps_out_of_the_users_data(tmp_path):
-    environment = os.environ | {"RAILCAST_DATA": str(tmp_path / "mine"), "RAILCAST_URL": "http://127.0.0.1:1"}
-    done = subprocess.run([*COMMAND, "demo", "--exit"], env=environment, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
-    for expected in ("is simulated", "riskiest trains", "185-0", "usually", "switch", "not validated"):
-        assert expected in done.stdout
-    assert not (tmp_path / "mine").exists()

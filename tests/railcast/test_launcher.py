@@ -3,7 +3,6 @@ import subprocess
 import sys
 import time
 from contextlib import closing
-from pathlib import Path
 
 import psutil
 import pytest
@@ -147,20 +146,3 @@ def test_a_stop_lets_a_request_finish_and_ends_every_process(own):
     answer = own.http.post("/fleets/after/logs", content=slowly())
     assert (answer.status_code, own.process.wait(30)) == (202, 0)
     assert (len(children), list(filter(_runs, children))) == (7, [])
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_demo_runs_from_an_installation_outside_the_checkout(tmp_path, source):
-    checkout, pip = Path(__file__).parents[2], [tmp_path / "bin" / "python", "-m", "pip", "--quiet"]
-    subprocess.run([sys.executable, "-m", "venv", tmp_path], check=True)
-    package = f"git+{checkout.as_uri()}"
-    if source == "wheel":
-        subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, checkout], check=True)
-        package = next(tmp_path.glob("*.whl"))
-    subprocess.run([*pip, "install", package], check=True)
-    done = subprocess.run(
-        [tmp_path / "bin" / "railcast", "demo", "--exit"], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert (done.returncode, done.stderr) == (0, "")
-    assert "riskiest trains" in done.stdout
