@@ -16,7 +16,7 @@ LEAST_GAIN = 1.7
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Servers() as servers:
-        studied = simulate(Scenario(seed=411, single_log=True, telemetry=None), Path(folder) / "studied")
+        studied = simulate(Scenario(seed=411, trains=25, single_log=True, telemetry=None), Path(folder) / "studied")
         large = simulate(
             Scenario(seed=412, trains=300, single_log=True, telemetry=None), Path(folder) / "large"
         )
@@ -41,8 +41,9 @@ def main() -> None:
                     f"{workers} workers: study {study.seconds:.1f} s, {large.event_count:,} events "
                     f"{upload.seconds:.1f} s"
                 )
-                cluster.members["worker'"].process.terminate()
-                cluster.members["worker'"].process.wait()
+                if workers == 2:
+                    cluster.members["worker'"].process.terminate()
+                    cluster.members["worker'"].process.wait()
             changes = [(f"{cluster.url}/v1/keys", {"name": "any"})]
             print(f"{requests_per_second(changes, cluster.key):.0f} changes a second")
     print(f"Two workers finish the study {seconds[1] / seconds[2]:.2f} times as fast as one.")

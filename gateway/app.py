@@ -26,7 +26,7 @@ async def _lifespan(_: FastAPI) -> AsyncIterator[dict[str, object]]:
     if key := settings().api_key:
         keys.install_first_key(key.get_secret_value())
     app.services = Services()
-    yield {"health": health.Health(app.services)}
+    yield {"health": health.Health(app.services, app.catalogue)}
     await app.services.close()
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from fastapi import APIRouter, Request
 
@@ -20,8 +20,8 @@ _FRESH_SECONDS, _ANSWER_SECONDS = 0.1, 3
 
 
 class Health:
-    def __init__(self, services: Services) -> None:
-        self._services, self._lock = services, asyncio.Lock()
+    def __init__(self, services: Services, learn_routes: Callable[[], Awaitable[object]]) -> None:
+        self._services, self.learn_routes, self._lock = services, learn_routes, asyncio.Lock()
         self._parts: dict[str, bool] = {}
         self._looked = -float("inf")
         with reading() as session:
@@ -67,6 +67,8 @@ async def health(request: Request) -> dict[str, str]:
     """Needs no key. Answers 200 once every part is up, and otherwise names those that are down."""
     if down := [name for name, up in (await request.state.health.parts()).items() if not up]:
         raise Outage(f"Not ready. Down: {', '.join(down)}.")
+    # Here, and not in the first caller's request.
+    await request.state.health.learn_routes()
     return {"status": "ok"}
 
 

@@ -42,6 +42,10 @@ class Zone:
         changes, offsets = self._clock_changes()
         self._changes = np.array(changes, dtype=np.int64) * SECOND
         self._offsets = np.array(offsets, dtype=np.int64) * SECOND
+        minutes = [offset // 60 for offset in offsets]
+        self._suffixes = pa.array(
+            [f"{'-' if one < 0 else '+'}{abs(one) // 60:02}:{abs(one) % 60:02}" for one in minutes]
+        )
 
     def _offset_at(self, second: int) -> int:
         offset = datetime.fromtimestamp(second, self._zone).utcoffset()
@@ -97,14 +101,24 @@ class Zone:
     def iso(self, instants: pa.Array, is_date: pa.Array) -> pa.Array:
         """Stored times as the API answers them: with this zone's offset, or as a bare date."""
         values = instants.cast(pa.int64()).fill_null(0).to_numpy()
-        offsets = self.offsets(values)
-        wall = pa.array(values + offsets, pa.timestamp("us")).cast(pa.string())
-        days = pc.utf8_slice_codeunits(wall, 0, 10)
-        clock = pc.replace_substring(pc.utf8_slice_codeunits(wall, 11), ".000000", "")
-        minutes, index = np.unique(offsets // (60 * SECOND), return_inverse=True)
-        suffixes = [f"{'-' if m < 0 else '+'}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in minutes]
-        times = pc.binary_join_element_wise(days, "T", clock, pa.array(suffixes, pa.string()).take(index), "")
+        period = np.searchsorted(self._changes, values, side="right")
+        day, within = np.divmod(values + self._offsets[period], DAY)
+        # Each part is looked up, which is several times as fast as formatting every time.
+        days = pa.array(day.astype(np.int32), pa.date32()).dictionary_encode()
+        days = days.dictionary.cast(pa.string()).take(days.indices)
+        clock = _clock_faces().take(within // SECOND) if not (within % SECOND).any() else _exact_clock(within)
+        times = pc.binary_join_element_wise(days, clock, self._suffixes.take(period), "")
         return pc.if_else(instants.is_valid(), pc.if_else(is_date.fill_null(False), days, times), None)
+
+
+def _exact_clock(within: Integers) -> pa.Array:
+    faces = pc.replace_substring(pa.array(within, pa.time64("us")).cast(pa.string()), ".000000", "")
+    return pc.binary_join_element_wise("T", faces, "")
+
+
+@cache
+def _clock_faces() -> pa.Array:
+    return _exact_clock(np.arange(0, DAY, SECOND))
 
 
 @cache

@@ -1,6 +1,5 @@
-"""A worker imports this to learn the service's jobs."""
+"""A worker imports this to learn the service's short jobs."""
 
-from text_service.classifiers import training
 from text_service.files import tasks as files
 
-__all__ = ["files", "training"]
+__all__ = ["files"]

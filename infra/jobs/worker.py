@@ -4,9 +4,10 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
+from importlib import import_module
 
 import pyarrow as pa
 from sqlmodel import Session
@@ -33,6 +34,7 @@ class Worker:
         self._free = {lane: threading.Semaphore(threads) for lane in lanes}
         self._running: set[Run] = set()
         self._stopping = False
+        self.loaded = threading.Event()
 
     def woken(self, lane: str, passes: int = 0) -> None:
         if not self.drain(lane) and passes < _MOST_PASSES and settings().broker_url:
@@ -43,6 +45,8 @@ class Worker:
         if not self._free[lane].acquire(blocking=False):
             return False
         try:
+            if lane == "long":
+                self.loaded.wait()
             while not self._stopping and (job := queue.claim(lane)):
                 self._do(job)
                 for waiting in queue.lanes_with_work():
@@ -130,15 +134,30 @@ def _keep_doing(duty: Callable[[], None], seconds: float) -> None:
         time.sleep(seconds)
 
 
-def work(lanes: Sequence[str], threads: int) -> None:
-    worker, app = Worker(lanes, threads), celery()
+def _finish_starting(worker: Worker, long_modules: Sequence[str]) -> None:
+    """What is slow to load and not needed at once. A long job that comes earlier waits for it."""
+    try:
+        for module in long_modules:
+            import_module(module)
+    except Exception:
+        log.exception("The worker cannot load its jobs")
+        os._exit(1)
+    worker.loaded.set()
+    for prepare in WARM_UPS:
+        prepare()
+
+
+def work(lanes: Mapping[str, Sequence[str]], threads: int) -> None:
+    """Each lane comes with the modules that handle its jobs."""
+    worker, app = Worker(list(lanes), threads), celery()
+    for module in lanes.get("short", ()):
+        import_module(module)
+    _in_background(_finish_starting, worker, lanes.get("long", ()))
     app.task(name=WAKE)(worker.woken)
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: _in_background(worker.stop))
     _in_background(_keep_doing, worker.tick, min(2, settings().job_lease_seconds / 4))
     _in_background(_keep_doing, tidy, 5)
-    for prepare in WARM_UPS if "short" in lanes else ():
-        _in_background(prepare)
     # Threads, because a forked child hangs once its parent has used a threaded engine. One is spare, to pass
     # a message on while the others are busy.
     app.WorkController(

@@ -1,7 +1,7 @@
 """CSV that a spreadsheet opens correctly, and in which a user's text stays text."""
 
 import codecs
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -9,20 +9,26 @@ import pyarrow.compute as pc
 from pyarrow import csv
 from pydantic_core import to_json
 
+from infra.threads import in_threads
+
 _FORMULA = r"^[\s]*[=+\-@＝＋－＠]|^[\t\r]"
 _NUMBER = r"^[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?$"
+_SUSPECT_BYTES = pa.array([one.encode()[:1] for one in " \t\n\f\r=+-@＝＋－＠"], pa.binary())
 
 
 def _cell(value: object) -> str | None:
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, list):
-        return "; ".join(_cell(item["text"] if _has_text(item) else item) or "" for item in value)
+        return "; ".join(
+            _cell(item["text"] if isinstance(item, dict) and _is_reason(item) else item) or ""
+            for item in value
+        )
     return to_json(value).decode()
 
 
-def _has_text(item: object) -> bool:
-    return isinstance(item, dict) and item.keys() >= {"text", "contribution"}
+def _is_reason(fields: Collection[str]) -> bool:
+    return "text" in fields and "contribution" in fields
 
 
 def text_table(rows: Sequence[dict[str, Any]], columns: Iterable[str]) -> pa.Table:
@@ -30,30 +36,44 @@ def text_table(rows: Sequence[dict[str, Any]], columns: Iterable[str]) -> pa.Tab
 
 
 def _inert(texts: pa.Array) -> pa.Array:
+    # The patterns are slow, and a look at each cell's first byte clears nearly every column.
+    first = pc.binary_slice(texts.cast(pa.binary()), 0, 1)
+    if not pc.any(pc.is_in(first, _SUSPECT_BYTES)).as_py():
+        return texts
     risky = pc.and_not(pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _NUMBER))
     return pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
 
 
+def _joined(lists: pa.Array) -> pa.Array:
+    if pa.types.is_list(lists.type) and _is_reason(getattr(lists.type.value_type, "names", ())):
+        return pc.binary_join(pa.ListArray.from_arrays(lists.offsets, lists.values.field("text")), "; ")
+    return pa.array(map(_cell, lists.to_pylist()), pa.string())
+
+
 def _flat(names: Iterable[str], columns: Iterable[pa.Array]) -> Iterator[tuple[str, pa.Array]]:
     for name, column in zip(names, columns, strict=True):
+        column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
         if pa.types.is_struct(column.type):
             yield from _flat(column.type.names, column.flatten())
         elif pa.types.is_nested(column.type):
-            yield name, _inert(pa.array(map(_cell, column.to_pylist()), pa.string()))
+            yield name, _inert(_joined(column))
         else:
             yield name, _inert(column) if pa.types.is_string(column.type) else column
+
+
+def _written(numbered: tuple[int, pa.RecordBatch | pa.Table]) -> bytes:
+    number, piece = numbered
+    names, columns = zip(*_flat(piece.schema.names, piece.columns), strict=True)
+    table, sink = pa.table(list(columns), names=_inert(pa.array(names)).to_pylist()), pa.BufferOutputStream()
+    csv.write_csv(table, sink, csv.WriteOptions(include_header=number == 0, batch_size=10_000))
+    written: bytes = sink.getvalue().to_pybytes()
+    return written
 
 
 def csv_chunks(batches: Iterable[pa.RecordBatch | pa.Table]) -> Iterator[bytes]:
     # Excel reads UTF-8 only behind this mark.
     yield codecs.BOM_UTF8
-    first = True
-    for batch in batches:
-        for start in range(0, max(batch.num_rows, 1), 50_000):
-            piece = batch.slice(start, 50_000)
-            names, columns = zip(*_flat(piece.schema.names, piece.columns), strict=True)
-            table = pa.table(list(columns), names=_inert(pa.array(names)).to_pylist())
-            sink = pa.BufferOutputStream()
-            csv.write_csv(table, sink, csv.WriteOptions(include_header=first))
-            first = False
-            yield sink.getvalue().to_pybytes()
+    pieces = (
+        batch.slice(start, 50_000) for batch in batches for start in range(0, max(batch.num_rows, 1), 50_000)
+    )
+    yield from in_threads(_written, enumerate(pieces))

@@ -4,6 +4,9 @@ import math
 import re
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from model_service.features.panel import Feature
 
 _STATISTIC = {
@@ -81,6 +84,21 @@ def figure(value: float) -> str:
         f"{value:.0f}"
         if abs(value) >= 100 or value == round(value)
         else f"{value:.{3 if abs(value) >= 1 else 2}g}"
+    )
+
+
+def significant(values: NDArray[np.float64], digits: NDArray[np.int64] | int) -> NDArray[np.float64]:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        places = np.nan_to_num(digits - 1 - np.floor(np.log10(np.abs(values))), posinf=0, neginf=0)
+    # Dividing or multiplying by a whole power of ten gives the number that prints short.
+    power = 10.0 ** np.abs(places)
+    return np.where(places > 0, np.rint(values * power) / power, np.rint(values / power) * power)
+
+
+def as_shown(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Without the digits that `figure` leaves out."""
+    return np.where(
+        abs(values) >= 100, np.rint(values), significant(values, np.where(abs(values) >= 1, 3, 2))
     )
 
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from infra.clock import SECOND, Zone
 from model_service.alerts.episodes import Episode
-from model_service.predictions.listing import Source, items_of
+from model_service.predictions.answers import Source, answers
 
 CALM_DAYS = 3
 """Days with a risk below the threshold that end an episode. Days without a risk say nothing."""
@@ -30,7 +30,9 @@ def episodes_in(
     runs = np.split(
         alerted, np.flatnonzero((np.diff(alerted) > CALM_DAYS) | (np.diff(train[alerted]) != 0)) + 1
     )
-    for run, latest in zip(runs, items_of(source, rows.take([run[-1] for run in runs])), strict=True):
+    for run, latest in zip(
+        runs, answers(source, rows.take([run[-1] for run in runs])).to_pylist(), strict=True
+    ):
         calm, signs = run[-1] + CALM_DAYS, day_end[run]
         risk = f"{latest['risk']:.0%} risk of {source.failure_type} within {source.horizon_days} days"
         yield (

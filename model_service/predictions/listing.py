@@ -1,41 +1,25 @@
-"""Stored predictions as the API answers them."""
+"""Picking the stored predictions that a request asks for."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from functools import lru_cache
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic_core import from_json
 
-from infra import store
+from infra.api.models import Prediction
 from infra.clock import day_of
-from model_service.chronicles.forecast_files import sheet_in
-from model_service.features.panel import STATUSES
-from model_service.features.wording import Phrase
-from model_service.predictions.sheets import PLACES, SCHEMA, read_sheet, shard_of
+from infra.tables.writing import text_table
+from model_service.predictions.answers import Source, answers
+from model_service.predictions.sheets import SCHEMA, read_sheet, shard_of
 
 Item = dict[str, Any]
-
-
-class Source(NamedTuple):
-    """One model's predictions. Files never change, so equal sources have equal predictions."""
-
-    model: int
-    failure_type: str
-    horizon_days: int
-    verdict: str
-    phrases_file: str
-    sheets: tuple[tuple[str, str], ...]
-    last_day: int
-    superseded: tuple[str, ...] = ()
-    as_of: datetime | None = None
-    forecasts_file: str | None = None
+_AT_ONCE = 30_000
 
 
 @dataclass(frozen=True)
@@ -76,60 +60,12 @@ def _past(source: Source) -> _Sheet:
     return _Sheet.of(rows.sort_by([("train", "ascending"), ("day", "ascending")]).combine_chunks())
 
 
-@lru_cache(maxsize=64)
-def _phrases(key: str) -> list[Phrase]:
-    return [Phrase(*one) for one in from_json(store.path(key).read_bytes())]
-
-
 def _trains(source: Source, train: str | None) -> Iterator[tuple[str, _Sheet]]:
     keys = [key for shard, key in source.sheets if train is None or shard == shard_of(train)]
     for sheet in [_past(source)] if source.as_of else map(_present, keys):
         yield from (
             (name, sheet) for name in (sheet.trains if train is None else sheet.trains.keys() & {train})
         )
-
-
-def items_of(source: Source, rows: pa.Table) -> list[Item]:
-    phrases, cells = _phrases(source.phrases_file), rows.drop_columns("issued").to_pydict()
-    issued = np.datetime_as_string(rows["issued"].to_numpy(), timezone="UTC").tolist()
-    reasons = [
-        zip(*(cells[f"{name}_{place}"] for name in ("reason", "figure", "contribution")), strict=True)
-        for place in PLACES
-    ]
-    forecasts = sheet_in(source.forecasts_file) if source.forecasts_file else None
-    named = (cells[name] for name in ("train", "day", "status", "risk", "alert", "in_sample"))
-    return [
-        {
-            "train": train,
-            "day": day_of(day).isoformat(),
-            "failure_type": source.failure_type,
-            "model": source.model,
-            "horizon_days": source.horizon_days,
-            "verdict": source.verdict,
-            "status": STATUSES[status],
-            "risk": risk and round(risk, 8),
-            "alert": alert,
-            "reasons": [
-                _reason(phrases[at], figure, contribution) for at, figure, contribution in why if at >= 0
-            ],
-            "forecasts": list(map(forecasts.item, forecasts.standing(train, day, day))) if forecasts else [],
-            "in_sample": in_sample,
-            "issued": moment,
-        }
-        for train, day, status, risk, alert, in_sample, moment, *why in zip(
-            *named, issued, *reasons, strict=True
-        )
-    ]
-
-
-@lru_cache(maxsize=50_000)
-def _worded(phrase: Phrase, figure: float) -> Item:
-    value = None if figure != figure else float(f"{figure:.6g}")
-    return {"text": phrase.text(figure), "subject": phrase.subject, "value": value, "usual": phrase.usual}
-
-
-def _reason(phrase: Phrase, figure: float, contribution: float) -> Item:
-    return _worded(phrase, figure) | {"contribution": round(contribution, 3)}
 
 
 class History:
@@ -169,37 +105,44 @@ class History:
             for train, source, sheet, begin, end in self._runs[start:stop]
         ]
 
-    def build(self, start: int, stop: int) -> list[Item]:
-        items: list[Item] = []
-        at = bisect_right(self._before, start) - 1
-        while len(items) < stop - start:
-            _, source, sheet, begin, end = self._runs[at]
-            begin += max(start - self._before[at], 0)
-            items += items_of(
-                self._sources[source], sheet.rows.slice(begin, min(end - begin, stop - start - len(items)))
-            )
-            at += 1
-        return items
+    def fetch(self, offset: int, most: int | None) -> Iterator[pa.Table]:
+        stop = len(self) if most is None else min(offset + most, len(self))
+        for start in range(min(offset, stop), stop, _AT_ONCE):
+            yield self._between(start, min(start + _AT_ONCE, stop))
+        if offset >= stop:
+            yield text_table([], Prediction.model_fields)
+
+    def _between(self, start: int, stop: int) -> pa.Table:
+        pieces, places = defaultdict(list), defaultdict(list)
+        for at in range(bisect_right(self._before, start) - 1, bisect_left(self._before, stop)):
+            _, source, sheet, begin, _ = self._runs[at]
+            first, last = max(start, self._before[at]), min(stop, self._before[at + 1])
+            pieces[source].append(sheet.rows.slice(begin + first - self._before[at], last - first))
+            places[source].append(np.arange(first, last))
+        table = pa.concat_tables(
+            answers(self._sources[one], pa.concat_tables(rows)) for one, rows in pieces.items()
+        )
+        if len(pieces) > 1:
+            table = table.take(np.argsort(np.concatenate([one for own in places.values() for one in own])))
+        return table.combine_chunks()
 
 
 def latest(sources: tuple[Source, ...], train: str | None) -> list[Item]:
-    """Each train's latest risk, the highest first; stale ones last,
-    and after them those that never had one.
+    """Each train's latest risk, the highest first; stale ones last, and after them those that never
+    had one.
     """
     items = []
     for source in sources:
         picked: dict[int, tuple[_Sheet, list[int]]] = {}
         for name, sheet in _trains(source, train):
             picked.setdefault(id(sheet), (sheet, []))[1].append(sheet.latest[name])
+        rows = pa.concat_tables(
+            [SCHEMA.empty_table(), *(sheet.rows.take(some) for sheet, some in picked.values())]
+        )
         last_day = int(_past(source).day.max(initial=0)) if source.as_of else source.last_day
-        for sheet, rows in picked.values():
-            for item, day in zip(
-                items_of(source, sheet.rows.take(rows)), sheet.day[rows].tolist(), strict=True
-            ):
-                age = None if item["risk"] is None else last_day - day
-                items.append(
-                    item | {"data_age_days": age, "stale": age is None or age >= source.horizon_days}
-                )
+        for item, day in zip(answers(source, rows).to_pylist(), rows["day"].to_pylist(), strict=True):
+            age = None if item["risk"] is None else last_day - day
+            items.append(item | {"data_age_days": age, "stale": age is None or age >= source.horizon_days})
     return sorted(
         items,
         key=lambda item: (

@@ -16,7 +16,8 @@ from infra.errors import Problem, quoted
 from infra.fleet_data import snapshot
 from infra.web.lists import InPeriod, Paged, Paging, Period, page_of
 from model_service.chronicles.tables import forecasts_of
-from model_service.predictions.listing import History, Source, latest
+from model_service.predictions.answers import Source
+from model_service.predictions.listing import History, latest
 from model_service.tables import ModelRow, SupersededSheet, predictor_or_raise
 from model_service.truth_types import definition_of
 
@@ -122,5 +123,5 @@ def _answer(
     sources = _sources(fleet, failure_type, model, as_of)
     if period.first or period.last:
         history = History(sources, train, *map(day_number, period.bounds))
-        return page.of_slices(len(history), history.build, Prediction)
+        return page.of_rows(history.fetch)
     return page.of_items(latest(sources, train), Prediction)

@@ -23,8 +23,8 @@ from model_service.features.loading import bare_panel
 from model_service.models.stored import StoredModel, load_model
 from model_service.predictions import scoring
 from model_service.predictions.alerting import episodes_in
+from model_service.predictions.answers import Source
 from model_service.predictions.groups import SCORE_GROUP, Group, Scored, groups_of, inputs_of, whole_trains
-from model_service.predictions.listing import Source
 from model_service.predictions.seen import Seen
 from model_service.predictions.sheets import read_sheet, shard_of, write_sheet
 from model_service.tables import ModelDetails, ModelRow, SupersededSheet

@@ -61,8 +61,17 @@ def _prepare(name: str, supervised: bool) -> None:
             time.sleep(1)
 
 
+class _WithoutPandas:
+    """Where it is installed, Arrow and DuckDB would load it during the first request, for nothing."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("This process does without pandas.", name=name)
+
+
 def serve(name: str, listener: socket.socket, *, supervised: bool) -> None:
     _prepare(name, supervised)
+    sys.meta_path.insert(0, _WithoutPandas())
     app = "gateway.app:app" if name == "gateway" else f"{name}_service.app:app"
     started = import_module("infra.web.server").serve(app, listener)
     # Unloading the libraries would take seconds, and a request that ran out of time may still hold a thread.
@@ -71,6 +80,10 @@ def serve(name: str, listener: socket.socket, *, supervised: bool) -> None:
 
 def work(lanes: Sequence[str], threads: int, *, supervised: bool) -> None:
     _prepare(f"worker-{'-'.join(lanes)}", supervised)
-    for service in SERVICES:
-        import_module(f"{service}_service.tasks")
-    import_module("infra.jobs.worker").work(lanes, threads)
+    if "long" not in lanes:
+        sys.meta_path.insert(0, _WithoutPandas())
+    modules = {
+        "short": [f"{service}_service.tasks" for service in SERVICES],
+        "long": ["model_service.long_tasks", "text_service.long_tasks"],
+    }
+    import_module("infra.jobs.worker").work({lane: modules[lane] for lane in lanes}, threads)

@@ -45,7 +45,12 @@ def lose_worker(job):
 
 
 def test_the_migrations_give_the_tables_that_the_code_declares():
-    for module in ("gateway.app", "infra.jobs.worker", *(f"{service}_service.tasks" for service in SERVICES)):
+    for module in (
+        "gateway.app",
+        "infra.jobs.worker",
+        "model_service.long_tasks",
+        *(f"{service}_service.tasks" for service in SERVICES),
+    ):
         import_module(module)
     with engine().connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
