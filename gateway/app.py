@@ -17,8 +17,13 @@ _ABOUT = """Predictive maintenance for railways. Make a fleet, upload its logs, 
 define a failure type, train a model, and read each train's risk per day.
 
 Send `Authorization: Bearer KEY`; each operation's `x-role` is the role that it needs. Long work answers
-202 with a job: follow it with `GET /v1/jobs/{job}?wait=30`. With `Accept: text/csv` a list comes whole,
-as CSV."""
+202 with a job: follow it with `GET /v1/jobs/{job}?wait=30`.
+
+With `Accept: text/csv` a list comes whole, as UTF-8 CSV behind a byte order mark. There a list within a cell
+is joined by `; `, a reason is its text, and text that a spreadsheet would take for a formula begins with `'`.
+
+An error is a problem document. After 429 (too many requests) and 503 (a part is down), try again when
+`Retry-After` says. `POST` an upload again if its answer was lost: its records are stored once."""
 
 
 @asynccontextmanager
@@ -41,7 +46,9 @@ add_pages(own)
 
 @own.get("/openapi.json", include_in_schema=False)
 async def openapi() -> dict[str, Any]:
-    return (await app.catalogue()).document
+    from gateway.payloads import with_payloads  # Only this needs every service's types.
+
+    return with_payloads((await app.catalogue()).document)
 
 
 app = Gate(own)

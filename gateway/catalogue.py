@@ -42,7 +42,11 @@ class Operation:
     def check_caller(self, caller: Caller, names: Mapping[str, str]) -> None:
         fleet, classifier = names.get("fleet"), names.get("classifier")
         if not caller.reaches(fleet=fleet, classifier=classifier):
-            raise Problem(f"This key is limited, and does not reach {quoted(fleet or classifier)}.", 403)
+            raise Problem(
+                f"This key is limited, and does not reach the {'fleet' if fleet else 'classifier'} "
+                f"{quoted(fleet or classifier)}.",
+                403,
+            )
         if _RANK[caller.role] < _RANK[self.role]:
             raise Problem(f"This needs a key with the role {self.role}; this one has {caller.role}.", 403)
         if self.shows_all and caller.fleets is not None:

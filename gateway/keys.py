@@ -14,6 +14,7 @@ from infra.api.base import Id
 from infra.api.keys import Key, KeyRequest, NewKey
 from infra.database import now, reading, writing
 from infra.errors import Problem
+from infra.logs import log
 from infra.web.app import ADMIN, ALL_FLEETS
 from infra.web.caller import Caller, CallerOfRequest
 from infra.web.lists import Paged, page_of
@@ -55,7 +56,8 @@ def install_first_key(key: str) -> None:
             # Before the earlier one goes, or SQLite would give its id again, which the audit log names.
             session.flush()
         earlier = (col(KeyRow.from_settings), col(KeyRow.hash) != _hash(key), col(KeyRow.revoked).is_(None))
-        session.exec(delete(KeyRow).where(*earlier))
+        if session.exec(delete(KeyRow).where(*earlier)).rowcount:
+            log.warning("RAILCAST_API_KEY has changed, so the earlier first key no longer works.")
 
 
 def _look_up(hashed: str) -> Caller:

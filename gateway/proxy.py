@@ -13,7 +13,7 @@ from yarl import URL
 from infra.errors import Outage, Problem
 from infra.settings import Service, settings
 from infra.upkeep.audit import CHANGE_HEADER
-from infra.web.app import REQUEST_ID_HEADER, SECRET_HEADER
+from infra.web.app import REQUEST_ID_HEADER, SECRET_HEADER, other_secret
 from infra.web.caller import CALLER_HEADER
 
 _ASKED = {
@@ -80,6 +80,8 @@ class Services:
     async def forward(self, service: Service, scope: Scope, receive: Receive, send: Send) -> None:
         answer = await self._pass_on(service, scope, receive)
         async with answer:
+            if answer.status == 401:
+                raise other_secret(service)
             passed = [
                 (name.lower(), value) for name, value in answer.raw_headers if name.lower() in _ANSWERED
             ]

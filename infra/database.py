@@ -32,7 +32,6 @@ _POSTGRESQL: dict[str, Any] = {
     "tcp_user_timeout": 10_000,
     "keepalives_idle": 10,
     "client_encoding": "utf8",
-    "options": "-c timezone=UTC",
 }
 # Threads wait here in turn, and not each on a connection of its own.
 _writer = threading.Lock()
@@ -63,7 +62,7 @@ def _connect(url: URL, **options: Any) -> Engine:
     pool = {"pool_size": 10, "max_overflow": 60} if sqlite else {"pool_size": 5, "max_overflow": 3}
     made = create_engine(
         url,
-        connect_args={} if sqlite else _POSTGRESQL,
+        connect_args={} if sqlite else _postgresql_arguments(url),
         hide_parameters=True,
         json_serializer=lambda value: to_json(value, inf_nan_mode="null").decode(),
         json_deserializer=from_json,
@@ -73,6 +72,12 @@ def _connect(url: URL, **options: Any) -> Engine:
     if sqlite:
         event.listen(made, "connect", _prepare_sqlite)
     return made
+
+
+def _postgresql_arguments(url: URL) -> dict[str, Any]:
+    """What the address says itself goes first."""
+    ours = {name: value for name, value in _POSTGRESQL.items() if name not in url.query}
+    return ours | {"options": f"{url.query.get('options', '')} -c timezone=UTC"}
 
 
 def connect(url: URL) -> Engine:
@@ -175,6 +180,11 @@ def migrate(database: Engine | None = None) -> None:
         with writing(database) as session:
             config.attributes["connection"] = session.connection()
             command.upgrade(config, "head")
+    except exc.ProgrammingError as error:
+        cause = str(error.orig).splitlines()[0]
+        raise Problem(
+            f"Cannot make Railcast's tables ({cause}). It needs a database that its user owns."
+        ) from error
     except CommandError as error:
         # So that SQLite takes its working files away again.
         (database or engine()).dispose()

@@ -27,6 +27,7 @@ from infra.messages.fleet import FleetSnapshot
 from infra.messages.truth import NEVER, TruthOutline, TruthQuestion
 
 _REMEMBERED = 12
+_WRITTEN: tuple[Kind, ...] = ("reports", "workshop-orders", "failures")
 _BASIS_NOTES: dict[Basis, list[str]] = {
     "all_records": [],
     "orders_only": [
@@ -153,4 +154,10 @@ def _notes(
         )
     if not matched:
         notes.append("No record matches this failure type.")
+        if fleet.holdings["logs"].parts and not (
+            definition.codes or any(fleet.holdings[kind].parts for kind in _WRITTEN)
+        ):
+            notes.append(
+                "The fleet has only logs, which keywords do not search. Name the codes that are failures."
+            )
     return notes

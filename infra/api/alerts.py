@@ -36,7 +36,7 @@ class Alert(Answer):
     handled_by: str | None = Field(description="The name of the key that last acknowledged or closed it.")
     note: str | None
     live: bool = Field(
-        description="False for one that was already over when Railcast found it in the history."
+        description="False for one that was over when it was found, and that nobody has heard of."
     )
 
 
@@ -79,6 +79,20 @@ class Webhook(Answer):
     created: datetime
     pending: int
     secret: str | None = Field(None, description="Shown only when it is made.", examples=["whsec_…"])
+
+
+class AlertOfFleet(Alert):
+    fleet: str
+
+
+class Ping(Answer):
+    fleet: str
+
+
+class WebhookMessage(Answer):
+    type: EventType
+    timestamp: datetime
+    data: AlertOfFleet | Ping
 
 
 class Attempt(Answer):

@@ -249,8 +249,11 @@ class Prediction(Answer):
     )
     in_sample: bool
     issued: datetime
-    data_age_days: int | None = Field(None, description="Only without `from` and `to`.")
-    stale: bool | None = Field(None, description="Only without `from` and `to`.")
+    data_age_days: int | None = Field(
+        None,
+        description="Only without `from` and `to`: days behind the fleet's last recorded day, not today.",
+    )
+    stale: bool | None = Field(None, description="Likewise: by that day, the horizon has passed.")
 
 
 class RiskRow(Answer):

@@ -110,7 +110,10 @@ class MonitorDefinition(Question):
         description="Of the telemetry or else the logs. `telemetry:NAME` and `log:NAME` say which; "
         "`code:CODE` is a code's daily count.",
     )
-    method: MonitorMethod = "auto"
+    method: MonitorMethod = Field(
+        "auto",
+        description="`window` to `min_life` belong to `mcod`; `above`, `below` and `close_*` to `threshold`.",
+    )
     reference: Annotated[int | timedelta | ReferencePeriod, BeforeValidator(_span_or_period)] | None = Field(
         None, description="What is taken as healthy; each train's first 400 readings, or 60 daily counts."
     )

@@ -10,17 +10,12 @@ x-settings: &settings
   RAILCAST_GT_URL: http://gt:8740
   RAILCAST_MODEL_URL: http://model:8740
   RAILCAST_TEXT_URL: http://text:8740
-  # These pass through only if they are set.
-  RAILCAST_WEBHOOK_NETWORKS:
-  AWS_ENDPOINT_URL:
-  AWS_REGION:
-  AWS_ACCESS_KEY_ID:
-  AWS_SECRET_ACCESS_KEY:
 
 x-railcast: &railcast
   build:
     context: ../..
     dockerfile: infra/deploy/Dockerfile
+  env_file: .env
   environment: *settings
   volumes: [files:/files]
   restart: unless-stopped

@@ -21,6 +21,10 @@ KEY = re.compile(r"[a-z]+/[0-9a-f]{2}/[0-9a-f]{32}(?:\.\w+)?")
 
 @cache
 def place() -> "Folder | Bucket":
+    if settings().database_url and not settings().store_url:
+        raise Problem(
+            "With RAILCAST_DATABASE_URL, set RAILCAST_STORE_URL too: every process needs the same files."
+        )
     url = settings().store_url or str(settings().data.absolute() / FOLDER)
     if url.startswith("s3://"):
         from infra.store.bucket import Bucket

@@ -1,5 +1,8 @@
 """A backup is a data folder like any other, so backing up and restoring are one copy in two directions."""
 
+import hashlib
+import json
+import os
 import sqlite3
 import tempfile
 import threading
@@ -22,6 +25,7 @@ from infra.upkeep.identity import installation, prepare
 from infra.upkeep.references import needed_files, tables_of
 
 _NOT_COPIED = {"alembic_version", "discarded_file", "installation", "worker"}
+_CHECKSUMS = "checksums.json"
 _PAUSE = timedelta(minutes=10)
 
 
@@ -45,6 +49,9 @@ def back_up(target: Path) -> Copied:
             rows, keys = _copy_rows(engine(), copy), _needed(copy)
             files = Folder(folder / FOLDER)
             list(in_threads(lambda key: files.copy_in(store.path(key), key), keys, threads=8))
+        sums = {str(file.relative_to(folder)): _checksum(file) for file in map(files.path, keys)}
+        (folder / _CHECKSUMS).write_text(json.dumps(sums))
+        os.sync()
         folder.rename(target)
     return Copied(rows, len(keys))
 
@@ -62,11 +69,25 @@ def restore(source: Path) -> Copied:
                 raise Problem(
                     f"The backup lacks {len(missing):,} of its files, such as {files.path(missing[0])}."
                 )
+            _verify(source, keys)
             prepare()
             with reading() as session:
                 _check_empty(session.connection())
             list(in_threads(lambda key: place().copy_in(files.path(key), key), keys, threads=8))
             return Copied(_copy_rows(backup, engine()), len(keys))
+
+
+def _checksum(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def _verify(source: Path, keys: set[str]) -> None:
+    """A data folder that is no backup has no checksums, nor has a file that a backup gained by being used."""
+    sums = json.loads((source / _CHECKSUMS).read_text()) if (source / _CHECKSUMS).exists() else {}
+    for name in (f"{FOLDER}/{key}" for key in keys):
+        if name in sums and _checksum(source / name) != sums[name]:
+            raise Problem(f"The backup is damaged: {source / name} is not what was written.")
 
 
 def _copy_sqlite(source: Path, target: Path) -> None:

@@ -41,8 +41,9 @@ def check_store(row: InstallationRow) -> None:
         raise Problem(
             "The file store "
             f"{'belongs to another database' if found else 'lacks the files of this database'}. "
-            "Give every process the same RAILCAST_DATABASE_URL and RAILCAST_STORE_URL; "
-            "`railcast restore` moves an installation to new ones.",
+            "Give every process the RAILCAST_DATABASE_URL and RAILCAST_STORE_URL of the first start, "
+            "or begin "
+            "with a new database and an empty store.",
             503,
         )
 
@@ -50,6 +51,7 @@ def check_store(row: InstallationRow) -> None:
 def prepare() -> None:
     """Migrate the database, and see that the store is its own. Any number of processes may do so at once."""
     settings().data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    place()  # Its settings are checked before anything is written.
     migrate()
     with writing() as session:
         if session.exec(select(InstallationRow)).first() is None:

@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from infra.api.base import ProblemDocument
-from infra.errors import Problem, outage_behind
+from infra.errors import Outage, Problem, outage_behind
 from infra.logs import log, request_id
 from infra.settings import settings
 from infra.upkeep.audit import CHANGE_HEADER, Change, audited
@@ -53,6 +53,11 @@ def problem_response(problem: Problem) -> Response:
     )
     body = problem.document().model_dump_json()
     return Response(body, problem.status, headers, PROBLEM_JSON)
+
+
+def other_secret(service: str) -> Outage:
+    """What a service's 401 means to the process that called it."""
+    return Outage(f"The {service} service has another RAILCAST_INTERNAL_SECRET than its caller.")
 
 
 def causes(faults: Sequence[Any], skip: int = 0) -> str:
@@ -136,6 +141,8 @@ class _InternalOnly:
             headers = dict(scope["headers"])
             request_id.set(headers.get(REQUEST_ID_HEADER.encode(), b"").decode("latin-1") or None)
             if not hmac.compare_digest(headers.get(SECRET_HEADER.encode(), b""), self._secret):
+                if SECRET_HEADER.encode() in headers:
+                    log.warning("A caller has another RAILCAST_INTERNAL_SECRET.")
                 answer = problem_response(Problem("This is an internal service. Call the gateway.", 401))
             elif change := headers.get(CHANGE_HEADER.encode()):
                 receive = audited(Change.model_validate_json(change), scope, receive)

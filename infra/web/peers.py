@@ -9,7 +9,7 @@ import httpx
 from infra.errors import Outage, Problem
 from infra.logs import request_id
 from infra.settings import Service, settings
-from infra.web.app import PROBLEM_JSON, REQUEST_ID_HEADER, SECRET_HEADER
+from infra.web.app import PROBLEM_JSON, REQUEST_ID_HEADER, SECRET_HEADER, other_secret
 
 
 @cache
@@ -37,6 +37,8 @@ def ask(service: Service, path: str, *, body: Any = None, **query: Any) -> httpx
             )
             if response.is_success:
                 return response
+            if response.status_code == 401:
+                raise other_secret(service)
             # Any other answer is a load balancer's, for a copy that is down.
             if response.headers.get("content-type") == PROBLEM_JSON:
                 raise Problem(response.json()["detail"], response.status_code)

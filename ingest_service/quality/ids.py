@@ -14,6 +14,10 @@ from infra.spelling import squeezed
 _PLACEHOLDER = re.compile(r"0+|9{3,}|x+|unknown|unbekannt|none|na|test|dummy|tbd|未知|无|")
 
 
+def is_placeholder(train: str) -> bool:
+    return bool(_PLACEHOLDER.fullmatch(squeezed(train)))
+
+
 def _form(train: str) -> str:
     return re.sub(r"[^\W\d]", "A", re.sub(r"\d", "9", train))
 
@@ -36,7 +40,7 @@ def suspect_ids(records: Mapping[str, int], established: set[str]) -> list[Suspe
         # it.
         malformed = forms[_form(train)] < max(2, len(records) / 20)
         odd = count < usual / (10 if malformed else 100) or train not in established
-        if _PLACEHOLDER.fullmatch(squeezed(train)) or (count > 30 * usual and count > total / 10):
+        if is_placeholder(train) or (count > 30 * usual and count > total / 10):
             reason = f"looks like a placeholder: it has {count / total:.0%} of the records"
         elif (twin := by_letters.get(squeezed(train).lstrip("0"), train)) != train:
             reason = f"looks like another spelling of {twin!r}"

@@ -3,6 +3,7 @@
 from infra.api.fleets import UploadResult
 from infra.messages.fleet import ODOMETER, SLOTS, FleetSnapshot, StoredVariable, variable_key
 from infra.spelling import squeezed
+from ingest_service.quality.ids import is_placeholder
 from ingest_service.records.listing import public_records
 from ingest_service.records.merging import Counts, united
 from ingest_service.uploads.checking import Rules
@@ -62,6 +63,13 @@ def _notes(rules: Rules, reading: Reading) -> list[str]:
     unread = [name for name in reading.names.values() if name.endswith(" as written")]
     notes = [
         f"Some cells of {name.split()[0]} were not understood, and are kept as {name!r}." for name in unread
+    ]
+    notes += [
+        f"The train {train!r} looks like a stand-in for an unknown one. If it is, add it to the fleet's "
+        "`unknown_trains` and delete that train, or it will be ranked like any other."
+        for train in sorted({train for _, train in reading.staged.sizes if train and is_placeholder(train)})[
+            :3
+        ]
     ]
     if rules.kind.name == "workshop-orders" and not any(
         {"text", "activity", "component"} & {*table.header.found, *table.header.given}

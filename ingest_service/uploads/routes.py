@@ -21,7 +21,7 @@ from infra.tables.header import HeaderFinder
 from infra.web.caller import CallerOfRequest
 from infra.web.lists import Paged, page_of
 from infra.web.uploads import receive, upload_body
-from ingest_service.kinds import RECORD_KINDS
+from ingest_service.kinds import RECORD_KINDS, RecordKind
 from ingest_service.tables import MappingRow, UploadRow, fleet_or_raise, upload_or_raise
 from ingest_service.uploads import rejected
 from ingest_service.uploads.tasks import UPLOAD, WITHDRAW, UploadArguments, Withdrawal, without_odometer
@@ -71,7 +71,6 @@ def _uploader(kind: Kind) -> Callable[..., Awaitable[Job]]:
     async def upload(
         fleet: Name, request: Request, caller: CallerOfRequest, given: Annotated[UploadOptions, Query()]
     ) -> Job:
-        """Takes CSV, xlsx, JSON, JSON Lines, Parquet, gzip or zip. The job's result is an `UploadResult`."""
         # FastAPI marks a query model's defaults as given.
         given = UploadOptions(**given.model_dump(include=set(request.query_params)))
         options = await run_in_threadpool(_settled_options, fleet, kind, given)
@@ -90,11 +89,33 @@ def _uploader(kind: Kind) -> Callable[..., Awaitable[Job]]:
     return upload
 
 
+def _description(kind: RecordKind) -> str:
+    required = ", ".join(" or ".join(f"`{name}`" for name in either) for either in kind.required)
+    named = {name for either in kind.required for name in either}
+    optional = ", ".join(f"`{one.name}`" for one in kind.layout.targets if one.name not in named)
+    same = f"A record is known by {', '.join(f'`{name}`' for name in kind.key)}."
+    if "id" in kind.stored:
+        same = (
+            "A record with the same `id` (and `line`) replaces the earlier one whole, so send all its fields."
+        )
+    return (
+        "Takes CSV, xlsx, JSON, JSON Lines, Parquet, gzip or zip. The job's result is an `UploadResult`.\n\n"
+        f"It needs the columns {required}, and knows {optional}. Other columns become its `{kind.others}`. "
+        "Usual English, German and Chinese headings are recognised; `dry_run=true` shows how, and "
+        "`column` names "
+        f"any other. {same}"
+    )
+
+
 for _kind, _example in _EXAMPLES.items():
     _name = f"upload_{_kind.replace('-', '_')}"
-    router.post(f"/{_kind}", name=_name, status_code=202, openapi_extra=upload_body([_example]))(
-        _uploader(_kind)
-    )
+    router.post(
+        f"/{_kind}",
+        name=_name,
+        status_code=202,
+        description=_description(RECORD_KINDS[_kind]),
+        openapi_extra=upload_body([_example]),
+    )(_uploader(_kind))
 
 
 @router.get("/uploads", **page_of(StoredUpload))

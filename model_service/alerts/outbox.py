@@ -2,13 +2,11 @@
 
 from datetime import timedelta
 from functools import cached_property
-from typing import Any
 from zoneinfo import ZoneInfo
 
-from pydantic_core import to_json
 from sqlmodel import Session, select
 
-from infra.api.alerts import EventType
+from infra.api.alerts import AlertOfFleet, EventType, Ping, WebhookMessage
 from infra.database import now
 from infra.jobs.queue import JobKind, NoArguments, announce
 from model_service.alerts.tables import AlertRow, DeliveryRow, WebhookRow
@@ -46,12 +44,11 @@ class Outbox:
                 self._about(webhook, event, alert)
 
     def _about(self, webhook: WebhookRow, event: EventType, alert: AlertRow) -> None:
-        self.post(webhook, event, alert.public(self._zone).model_dump(mode="json"), alert.id)
+        self.post(webhook, event, AlertOfFleet(fleet=self._fleet, **dict(alert.public(self._zone))))
 
-    def post(
-        self, webhook: WebhookRow, event: EventType, data: dict[str, Any], alert: int | None = None
-    ) -> DeliveryRow:
-        body = to_json({"type": event, "timestamp": now(), "data": {"fleet": self._fleet, **data}}).decode()
+    def post(self, webhook: WebhookRow, event: EventType, data: AlertOfFleet | Ping) -> DeliveryRow:
+        body = WebhookMessage(type=event, timestamp=now(), data=data).model_dump_json()
+        alert = data.id if isinstance(data, AlertOfFleet) else None
         self._session.add(delivery := DeliveryRow(webhook=webhook.id, alert=alert, type=event, body=body))
         announce(self._session, DELIVER, self._fleet)
         return delivery

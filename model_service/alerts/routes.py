@@ -30,7 +30,10 @@ def list_alerts(
     source: AlertSource | None = None,
     rule: Word | None = None,
 ) -> Response:
-    """The latest first. `from` and `to` take those that touch the period."""
+    """The latest first.
+
+    `from` and `to` take those that touch the period. To hear of changes, set a webhook.
+    """
     timezone = snapshot(fleet).settings.timezone
     asked = {"fleet": fleet, "train": train, "source": source, "rule": rule}
     theirs = select(AlertRow).filter_by(**{name: value for name, value in asked.items() if value})
@@ -99,7 +102,10 @@ def acknowledge_alert(
 
 @router.post("/{alert}/close")
 def close_alert(fleet: Name, alert: Id, caller: CallerOfRequest, said: Closing) -> Alert:
-    """It stays closed however long its condition lasts. On a closed one, this records the outcome."""
+    """It stays closed however long its condition lasts.
+
+    On a closed one, this records the outcome; it then counts as `live`, and as closed by a person.
+    """
     timezone = snapshot(fleet).settings.timezone
     with writing() as session:
         row = _alert_or_raise(session, fleet, alert)

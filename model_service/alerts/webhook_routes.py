@@ -6,7 +6,7 @@ import httpx
 from fastapi import APIRouter, Response
 from sqlmodel import Session, col, func, select
 
-from infra.api.alerts import Delivery, Webhook, WebhookRequest
+from infra.api.alerts import Delivery, Ping, Webhook, WebhookRequest
 from infra.api.base import Id, Name
 from infra.database import now, reading, writing
 from infra.errors import Problem, quoted
@@ -40,7 +40,7 @@ def _public(session: Session, row: WebhookRow, secret: str | None = None) -> Web
 
 @router.put("/{webhook}", openapi_extra=ADMIN)
 def put_webhook(fleet: Name, webhook: Name, request: WebhookRequest) -> Webhook:
-    """Make it, or change it. Alerts that open from now on are sent to it, signed with its secret."""
+    """Make it, or change it. Alerts that open from now on are sent to it as a signed `WebhookMessage`."""
     snapshot(fleet)
     checked_addresses(httpx.URL(str(request.url)))
     chosen = request.model_dump(mode="json", exclude={"new_secret"})
@@ -75,7 +75,7 @@ def ping_webhook(fleet: Name, webhook: Name) -> Delivery:
     """Send a message of the type `ping`, and at once try again whatever waits."""
     with writing() as session:
         (row := _webhook_or_raise(session, fleet, webhook)).not_before = now()
-        delivery = Outbox(session, fleet, "UTC").post(row, "ping", {})
+        delivery = Outbox(session, fleet, "UTC").post(row, "ping", Ping(fleet=fleet))
         session.flush()
         return delivery.public()
 

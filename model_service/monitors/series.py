@@ -53,7 +53,8 @@ def names_in(definition: MonitorDefinition) -> list[str]:
 
 def complaint(fleet: FleetSnapshot, definition: MonitorDefinition) -> str | None:
     """Why the monitor can have no readings, if its names show it."""
-    known = [one.name for kind in ("telemetry", "logs") for one in fleet.holdings[kind].variables.values()]
+    names = (one.name for kind in ("telemetry", "logs") for one in fleet.holdings[kind].variables.values())
+    known = list(dict.fromkeys(names))
     for name in names_in(definition):
         # Until there is telemetry, any name may be a sensor's.
         if find(fleet, name) is None and fleet.holdings["telemetry"].variables:

@@ -1,6 +1,7 @@
 """Commands for models and predictions."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
 import typer
@@ -67,12 +68,12 @@ PREDICTION_COLUMNS: dict[str, Callable[[Prediction], object]] = {
 }
 
 
-def show_model(model: Model, as_json: bool) -> None:
+def show_model(fleet: str, model: Model, as_json: bool) -> None:
     if as_json:
         print_json(model)
         return
     state = (
-        "active" if model.active else f"not active: `railcast models activate FLEET {model.id}` makes it so"
+        "active" if model.active else f"not active: `railcast models activate {fleet} {model.id}` makes it so"
     )
     job = "layover advice" if model.task == "layover" else f"{model.horizon_days} days ahead"
     say(f"Model {model.id} for {model.failure_type}, {job} ({state}).\n{model.message}")
@@ -117,7 +118,7 @@ def train(
     alerting = given(false_alarms_per_train_year=false_alarms, consecutive_days=consecutive_days)
     with working("Training") as client:
         model = client.fleet(fleet).train(failure_type, alerting=alerting, activate=activate, **settings)
-    show_model(model, as_json)
+    show_model(fleet, model, as_json)
 
 
 @app.command()
@@ -137,7 +138,11 @@ def predictions(
     client = Railcast()
     if client.jobs(fleet=fleet, state=["queued", "running"], limit=1):
         warn("The fleet has a job under way, so these may be about to change.")
-    if not client.fleet(fleet).models(limit=1):
+    if top := next(iter(client.fleet(fleet).predictions(limit=1)), None):
+        last_day = top.day + timedelta(days=top.data_age_days or 0)
+        if (datetime.now(UTC).date() - last_day).days > top.horizon_days:
+            warn(f"The fleet's records end on {last_day}, so there is no risk for today.")
+    else:
         warn(f"The fleet has no model yet. Make one with `railcast train {fleet} FAILURE_TYPE`.")
     query: dict[str, Any] = {"failure_type": failure_type, "train": train, "model": model, "as_of": as_of}
     path = client.fleet(fleet).path("predictions")
@@ -189,7 +194,7 @@ def list_models(fleet: str, limit: Limit = None, as_json: AsJson = False) -> Non
 @models.command()
 def show(fleet: str, model: int, as_json: AsJson = False) -> None:
     """Its verdict, and what each threshold would have caught."""
-    show_model(found := Railcast().fleet(fleet).model(model), as_json)
+    show_model(fleet, found := Railcast().fleet(fleet).model(model), as_json)
     if not as_json and found.verdict == "useful" and found.task == "failure":
         say("")
         table(
@@ -201,7 +206,7 @@ def show(fleet: str, model: int, as_json: AsJson = False) -> None:
 @models.command()
 def activate(fleet: str, model: int, as_json: AsJson = False) -> None:
     """Also the way to roll back."""
-    show_model(Railcast().fleet(fleet).activate(model), as_json)
+    show_model(fleet, Railcast().fleet(fleet).activate(model), as_json)
 
 
 @models.command()

@@ -33,9 +33,10 @@ from railcast.cli.output import (
     show_list,
     show_one,
     table,
+    warn,
     working,
 )
-from railcast.client import Railcast, RailcastError
+from railcast.client import Railcast
 
 app = typer.Typer()
 fleets = typer.Typer(help="Make, list and delete fleets.", no_args_is_help=True)
@@ -57,7 +58,9 @@ def set_fleet(
     timezone: Annotated[
         str | None, typer.Option(help="Such as Europe/Berlin; UTC for a new fleet unless given.")
     ] = None,
-    unknown_train: Annotated[list[str] | None, typer.Option(help="An id that stands for no train.")] = None,
+    unknown_train: Annotated[
+        list[str] | None, typer.Option(help="An id that stands for no train; later uploads reject it.")
+    ] = None,
     train_pattern: Annotated[
         str | None, typer.Option(help="A regular expression that every train id matches.")
     ] = None,
@@ -79,7 +82,14 @@ def set_fleet(
         min_distance_km=min_distance_km,
         uptime_code=uptime_code,
     )
-    show_one(Railcast().fleet(fleet).put(**settings), as_json)
+    own = Railcast().fleet(fleet)
+    show_one(own.put(**settings), as_json)
+    for train in unknown_train or ():
+        if own.records("logs", train=train, limit=1):
+            warn(
+                "This holds for later uploads. To remove what is stored: railcast fleets delete "
+                f"{fleet} --train {train}"
+            )
 
 
 @fleets.command("list")
@@ -159,15 +169,7 @@ def upload(
         dry_run=dry_run,
     )
     with working("Uploading") as client:
-        try:
-            client.fleet(fleet).get()
-        except RailcastError as error:
-            if error.status == 404:
-                raise RailcastError(
-                    f"There is no fleet {fleet!r}. Make it with `railcast fleets set {fleet} "
-                    "--timezone ZONE`."
-                ) from None
-            raise
+        client.fleet(fleet).get()  # Before a large file is sent in vain.
         result = client.fleet(fleet).upload(kind, files, **how, **once)
         if save_mapping:
             client.fleet(fleet).save_mapping(save_mapping, **how)

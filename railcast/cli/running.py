@@ -100,11 +100,11 @@ def backup(folder: Annotated[Path, typer.Argument(help="New or empty.")], data: 
         if len(here := nearby.running()) > 1:
             fail("Several installations run here. Choose one with --data.")
         data = here[0].data if here else None
-    with _copying(data):
+    with _copying(data) as installation:
         from infra.upkeep.backup import back_up
 
         copied = back_up(folder)
-    say(f"Backed up {copied.rows:,} rows and {copied.files:,} files to {folder}.")
+    say(f"Backed up {copied.rows:,} rows and {copied.files:,} files of {installation} to {folder}.")
 
 
 @app.command()
@@ -113,19 +113,24 @@ def restore(
     data: Data = None,
 ) -> None:
     """Fill a new installation, on one machine or a cluster, before its first start."""
-    with _copying(data):
+    with _copying(data) as installation:
         from infra.upkeep import backup
 
         copied = backup.restore(folder)
-    say(f"Restored {copied.rows:,} rows and {copied.files:,} files.")
+    say(f"Restored {copied.rows:,} rows and {copied.files:,} files to {installation}.")
 
 
 @contextmanager
-def _copying(data: Path | None) -> Iterator[None]:
+def _copying(data: Path | None) -> Iterator[str]:
+    """Gives the name of the installation that is meant."""
+    from infra.settings import settings
+
     if data:
         os.environ["RAILCAST_DATA"] = str(data.expanduser())
+    if data and settings().database_url:
+        fail("--data names one machine's folder, but RAILCAST_DATABASE_URL a cluster. Leave one of them out.")
     try:
-        yield
+        yield f"the cluster at {settings().store_url}" if settings().database_url else str(settings().data)
     except OSError as error:
         fail(f"Nothing was kept. {error.strerror}: {error.filename or 'the folder'}.")
 

@@ -105,7 +105,7 @@ def activate(fleet: str, study: int, rank: int, as_json: AsJson = False) -> None
     """Train a model with a result's settings, and make it the active one."""
     with working("Training") as client:
         model = client.fleet(fleet).activate_result(study, rank)
-    show_model(model, as_json)
+    show_model(fleet, model, as_json)
 
 
 @studies.command()

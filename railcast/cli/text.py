@@ -96,7 +96,19 @@ def label_file(
         raise typer.BadParameter("--output would overwrite the file itself.")
     options = given(column=column, header=header, sheet=sheet, encoding=encoding, delimiter=delimiter)
     with working("Classifying") as client:
-        show_one(client.classifier(classifier).classify_file(files, output, **options), as_json)
+        result = client.classifier(classifier).classify_file(files, output, **options)
+    if as_json:
+        print_json(result)
+        return
+    say(
+        f"Wrote {result.rows:,} rows to {output}, {result.uncertain:,} of them uncertain: "
+        f"{plain(result.labels)}"
+    )
+    unread = (
+        f"{result.unreadable:,} rows could not be read, and have no label." if result.unreadable else None
+    )
+    for line in filter(None, [unread, result.note, *(f"Passed over: {why}" for why in result.skipped)]):
+        say(line)
 
 
 @classifiers.command()
@@ -166,6 +178,8 @@ def _show_training(result: TextTrainingResult, as_json: bool) -> None:
         f"{result.rows.read:,} rows. On texts "
         f"that it had not seen: accuracy {figures.accuracy:.3f}, macro-F1 {figures.macro_f1:.3f}."
     )
+    for read in result.tables[:5]:
+        say(f"Columns of {read.name}: {plain(read.columns)}")
     if figures.distinct_texts < 50:
         say(f"With only {figures.distinct_texts} different texts, these figures say little.")
     table(figures.labels, ["label", "rows", "precision", "recall", "f1"])
@@ -198,9 +212,14 @@ def settings(
 
 
 @classifiers.command()
-def correct(classifier: str, text: str, label: str) -> None:
+def correct(
+    classifier: str, text: str, label: str, new_label: Annotated[bool, typer.Option("--new-label")] = False
+) -> None:
     """Give a text its right label."""
-    [stored] = Railcast().classifier(classifier).correct({text: label})
+    own = Railcast().classifier(classifier)
+    if not new_label and label not in (labels := own.get().labels):
+        fail(f"The classifier has no label {label!r}, only {plain(labels)}. To add it, pass --new-label.")
+    [stored] = own.correct({text: label})
     say(f"Stored correction {stored.id}. `railcast classifiers retrain {classifier}` learns from it.")
 
 

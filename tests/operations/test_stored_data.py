@@ -60,6 +60,7 @@ def test_a_newer_releases_folder_is_refused_untouched(tmp_path):
 def test_an_installation_moves_to_a_cluster_and_back_while_a_job_waits(servers, tmp_path):
     expected = unpacked(ARCHIVES[-1], tmp_path)
     cluster = Cluster(tmp_path, servers, copies=1, workers=1)
+    assert "Leave one" in cluster.run("backup", tmp_path / "unclear", "--data", tmp_path / "data").stderr
     assert cluster.run("restore", tmp_path / "data").returncode == 0
     assert "has been used" in cluster.run("restore", tmp_path / "data").stderr
     with cluster:
@@ -80,12 +81,19 @@ def test_an_installation_moves_to_a_cluster_and_back_while_a_job_waits(servers, 
         assert home.client.fleet("kept").train("air", method="logistic").id > deleted
 
 
-def test_a_backup_that_lacks_a_file_is_refused(tmp_path):
+def test_a_backup_with_a_damaged_or_missing_file_is_refused(tmp_path):
     unpacked(ARCHIVES[-1], tmp_path)
-    next(tmp_path.glob("data/files/models/*/*")).unlink()
-    done = Product(tmp_path).run("restore", tmp_path / "data", "--data", tmp_path / "new")
-    assert (done.returncode, "lacks 1 of its files" in done.stderr) == (1, True)
-    assert not (tmp_path / "new").exists()
+    product = Product(tmp_path)
+    assert product.run("backup", tmp_path / "backup", "--data", tmp_path / "data").returncode == 0
+    file = next(tmp_path.glob("backup/files/models/*/*"))
+    for spoil, words in (
+        (lambda: file.write_text("{}"), "is damaged"),
+        (file.unlink, "lacks 1 of its files"),
+    ):
+        spoil()
+        done = product.run("restore", tmp_path / "backup", "--data", tmp_path / "new")
+        assert (done.returncode, words in done.stderr) == (1, True)
+        assert not (tmp_path / "new").exists()
 
 
 def test_a_store_and_a_database_that_do_not_belong_together_are_refused(tmp_path):

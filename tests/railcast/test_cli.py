@@ -34,3 +34,22 @@ def test_a_users_text_cannot_steer_the_terminal(product, fleet):
     shown = product.run("records", fleet.name, "reports").stdout
     assert "[bold]LZB[/x]" in shown
     assert "\x1b" not in shown
+
+
+def test_advice_names_commands_and_warns_of_a_stand_in_train(product, fleet, file_of):
+    assert f"`railcast failure-types set {fleet.name} x`" in product.run("train", fleet.name, "x").stderr
+    assert "`railcast fleets set none" in product.run("upload", "none", "logs", file_of("a")).stderr
+    stored = product.run("upload", fleet.name, "logs", file_of("train,code,start\n0,A,2024-01-01\n"))
+    assert "stand-in" in stored.stdout
+    assert "--train 0" in product.run("fleets", "set", fleet.name, "--unknown-train", 0).stderr
+
+
+def test_a_slip_neither_adds_a_class_nor_replaces_a_classifier(product, fleet, file_of):
+    rows = "".join(f"door {at} jams,doors\nair {at} leaks,air\n" for at in range(9))
+    main, few = file_of(f"text,label\n{rows}", "a.csv"), file_of("text,kind\nx,doors\ny,air\n", "b.csv")
+    product.client.classifier(fleet.name).train(main)
+    assert "--new-label" in product.run("classifiers", "correct", fleet.name, "door", "dors").stderr
+    assert (
+        "so it stays"
+        in product.run("classifiers", "train", fleet.name, main, few, "--column", "label:kind").stderr
+    )

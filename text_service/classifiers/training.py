@@ -18,6 +18,7 @@ from infra.api.text import (
     TextVersion,
 )
 from infra.database import now, reading
+from infra.errors import Problem
 from infra.jobs.run import Run, handles
 from text_service.classifiers import model_file, versions
 from text_service.classifiers.jobs import COMPARE, RETRAIN, TRAIN, OfVersion, Retraining, Training
@@ -40,7 +41,20 @@ def _stored_table(key: str) -> pa.Table:
 def train(run: Run, training: Training) -> None:
     with store.scratch() as scratch:
         table = read_table([one.file() for one in training.files], training.options, scratch, run.progress)
+        _check_nothing_main_was_skipped(run.classifier, table)
         _next_version(run, table, training.options.method, training.options.note, scratch)
+
+
+def _check_nothing_main_was_skipped(classifier: str, table: TrainingTable) -> None:
+    """The new version would go live at once."""
+    with reading() as session:
+        active = next((one for one in versions.all_active(session) if one.classifier == classifier), None)
+    if active and table.upload and table.upload.skipped and 2 * len(table.kept) < active.rows["learned"]:
+        raise Problem(
+            f"Only {len(table.kept):,} rows could be read, where the active version has "
+            f"{active.rows['learned']:,}, "
+            f"so it stays. Passed over: {table.upload.skipped[0]}"
+        )
 
 
 @handles(RETRAIN)

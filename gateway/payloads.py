@@ -1,0 +1,44 @@
+"""What the OpenAPI document must show though no route's signature does: jobs' results and webhooks'
+messages.
+"""
+
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
+from gateway.catalogue import Document
+from infra.api import chronicles, monitors, text
+from infra.api.alerts import WebhookMessage
+from infra.api.fleets import UploadResult
+from infra.api.models import Trained
+from infra.api.studies import Study
+
+_RESULTS: dict[str, type[BaseModel]] = {
+    "ingest.upload": UploadResult,
+    "model.train": Trained,
+    "model.study": Study,
+    "model.mine_chronicles": chronicles.Mined,
+    "model.write_chronicle": chronicles.Chronicle,
+    "model.backtest_chronicle": chronicles.ChronicleEvaluation,
+    "model.backtest_monitor": monitors.Backtest,
+    "model.propose_gate": monitors.GateProposals,
+    "text.train": text.TextTrainingResult,
+    "text.retrain": text.TextTrainingResult,
+    "text.compare": text.TextComparison,
+    "text.classify_file": text.ClassifiedFile,
+}
+_SIGNING = """Signed as the Standard Webhooks specification says, in the headers `webhook-id`,
+`webhook-timestamp` and `webhook-signature`. Messages come in order and at least once; an alert's latest one
+holds. Answer 2xx within 15 seconds, or it comes again, after pauses of up to 5 minutes, for 30 days."""
+
+
+def with_payloads(document: Document) -> Document:
+    models = [(one, "serialization") for one in (*_RESULTS.values(), WebhookMessage)]
+    added = models_json_schema(models, ref_template="#/components/schemas/{model}")[1]["$defs"]  # type: ignore[arg-type]
+    schemas = added | document["components"]["schemas"]
+    kinds = ", ".join(f"`{kind}` gives `{result.__name__}`" for kind, result in _RESULTS.items())
+    schemas["Job"]["properties"]["result"]["description"] = f"Once it has succeeded. By kind: {kinds}."
+    body = {"content": {"application/json": {"schema": {"$ref": "#/components/schemas/WebhookMessage"}}}}
+    return document | {
+        "components": document["components"] | {"schemas": schemas},
+        "webhooks": {"alert": {"post": {"description": _SIGNING, "requestBody": body}}},
+    }
