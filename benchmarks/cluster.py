@@ -16,7 +16,9 @@ LEAST_GAIN = 1.7
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Servers() as servers:
-        studied = simulate(Scenario(seed=411, trains=25, single_log=True, telemetry=None), Path(folder) / "studied")
+        studied = simulate(
+            Scenario(seed=411, trains=25, single_log=True, telemetry=None), Path(folder) / "studied"
+        )
         large = simulate(
             Scenario(seed=412, trains=300, single_log=True, telemetry=None), Path(folder) / "large"
         )

@@ -15,6 +15,7 @@ from infra.jobs.queue import NoArguments
 from infra.jobs.run import Progress, Run, handles, warms_up
 from infra.messages.fleet import FleetSnapshot
 from infra.messages.jobs import WATCH
+from infra.threads import in_threads
 from model_service.alerts import repairs
 from model_service.alerts.life import Told, reconcile, withdraw
 from model_service.monitors.describing import worded
@@ -96,35 +97,43 @@ def _catch_up(fleet: FleetSnapshot, monitor: MonitorRow, progress: Progress) -> 
     streams = list(
         _resumed(fleet, monitor, {one: changes[one] for one in changes if one in seen.versions}, rows)
     )
-    for done, (stream, course, outliers) in enumerate(watch(fleet, definition, streams)):
-        progress(done / len(streams), "watching")
-        row, old = rows.get((stream.train, stream.since)), stream.outliers()
-        episodes = episodes_of(
-            outliers, definition.quiet, count=sum(course.counts), last_time=course.last_time
-        )
-        update.streams.append(
-            StreamRow(
+
+    def judged() -> Iterator[tuple[StreamRow, Outliers | None]]:
+        """Each stream's row, and its outliers if they have changed."""
+        for done, (stream, course, outliers) in enumerate(watch(fleet, definition, streams)):
+            progress(done / len(streams), "watching")
+            train, row, old = stream.train, rows.get((stream.train, stream.since)), stream.outliers()
+            episodes = episodes_of(
+                outliers, definition.quiet, count=sum(course.counts), last_time=course.last_time
+            )
+            # A train's later streams are told in full once an earlier one has changed.
+            if train not in told.episodes and seen.papers.get(train) == before.papers.get(train):
+                told.since[train] = _last_standing(old, outliers)
+            since = told.since.get(train, -FOREVER)
+            told.episodes.setdefault(train, []).extend(
+                worded(episodes, definition, course, since=since, reset=stream.until)
+            )
+            new = StreamRow(
                 monitor=monitor.id,
-                train=stream.train,
+                train=train,
                 since=stream.since,
                 course=course.model_dump(mode="json"),
-                file=row.file
-                if row and len(old) and np.array_equal(old, outliers)
-                else write_outliers(outliers),
+                file=row and row.file,
                 outliers=len(outliers),
                 alerting=episodes.lasting,
             )
-        )
-        # A train's later streams are told in full once an earlier one has changed.
-        if stream.train not in told.episodes and seen.papers.get(stream.train) == before.papers.get(
-            stream.train
-        ):
-            told.since[stream.train] = _last_standing(old, outliers)
-        since = told.since.get(stream.train, -FOREVER)
-        told.episodes.setdefault(stream.train, []).extend(
-            worded(episodes, definition, course, since=since, reset=stream.until)
-        )
+            yield new, None if len(old) and np.array_equal(old, outliers) else outliers
+
+    # Storing a file is mostly waiting, during which the next trains are judged.
+    update.streams += in_threads(_with_file, judged(), threads=4)
     return update
+
+
+def _with_file(judged: tuple[StreamRow, Outliers | None]) -> StreamRow:
+    row, outliers = judged
+    if outliers is not None:
+        row.file = write_outliers(outliers)
+    return row
 
 
 def _resumed(
