@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 # The end-to-end tests that a cluster's database, broker and store could make a difference to.
 ON_A_CLUSTER := tests/gateway/test_conventions.py tests/gateway/test_keys.py tests/ingest_service/test_records.py \
-	tests/gt_service tests/model_service/test_alerts.py tests/model_service/test_chronicles.py \
+	tests/gt_service tests/model_service/test_alerts.py \
 	tests/text_service/test_classifiers.py tests/operations/test_running.py tests/operations/test_load.py
 
 .PHONY: demo test test-cluster lint verify bench install servers lock

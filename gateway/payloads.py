@@ -2,6 +2,8 @@
 messages.
 """
 
+import json
+
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
@@ -26,6 +28,8 @@ _RESULTS: dict[str, type[BaseModel]] = {
     "text.compare": text.TextComparison,
     "text.classify_file": text.ClassifiedFile,
 }
+# JSON Schema's format is narrower than ISO 8601: it forbids P1Y5D and PT1H5S, which we take and give.
+_DURATION = "^P([0-9]+Y)?([0-9]+M)?([0-9]+W)?([0-9]+D)?(T([0-9]+H)?([0-9]+M)?([0-9.]+S)?)?$"
 _SIGNING = """Signed as the Standard Webhooks specification says, in the headers `webhook-id`,
 `webhook-timestamp` and `webhook-signature`. Messages come in order and at least once; an alert's latest one
 holds. Answer 2xx within 15 seconds, or it comes again, after pauses of up to 5 minutes, for 30 days."""
@@ -38,6 +42,7 @@ def with_payloads(document: Document) -> Document:
     kinds = ", ".join(f"`{kind}` gives `{result.__name__}`" for kind, result in _RESULTS.items())
     schemas["Job"]["properties"]["result"]["description"] = f"Once it has succeeded. By kind: {kinds}."
     body = {"content": {"application/json": {"schema": {"$ref": "#/components/schemas/WebhookMessage"}}}}
+    schemas = json.loads(json.dumps(schemas).replace('"format": "duration"', f'"pattern": "{_DURATION}"'))
     return document | {
         "components": document["components"] | {"schemas": schemas},
         "webhooks": {"alert": {"post": {"description": _SIGNING, "requestBody": body}}},

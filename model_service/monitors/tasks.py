@@ -118,7 +118,7 @@ def _catch_up(fleet: FleetSnapshot, monitor: MonitorRow, progress: Progress) -> 
                 train=train,
                 since=stream.since,
                 course=course.model_dump(mode="json"),
-                file=row and row.file,
+                file=row.file if row else None,
                 outliers=len(outliers),
                 alerting=episodes.lasting,
             )

@@ -57,7 +57,8 @@ def test_a_newer_releases_folder_is_refused_untouched(tmp_path):
         assert contents(product.data) == before
 
 
-def test_an_installation_moves_to_a_cluster_and_back_while_a_job_waits(servers, tmp_path):
+@pytest.mark.parametrize("and_back", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_an_installation_moves_to_a_cluster_and_back_while_a_job_waits(servers, tmp_path, and_back):
     expected = unpacked(ARCHIVES[-1], tmp_path)
     cluster = Cluster(tmp_path, servers, copies=1, workers=1)
     assert "Leave one" in cluster.run("backup", tmp_path / "unclear", "--data", tmp_path / "data").stderr
@@ -65,6 +66,8 @@ def test_an_installation_moves_to_a_cluster_and_back_while_a_job_waits(servers, 
     assert "has been used" in cluster.run("restore", tmp_path / "data").stderr
     with cluster:
         assert_it_is_whole(cluster, expected)
+        if not and_back:
+            return
         deleted = cluster.client.fleet("kept").train("air", method="logistic").id
         cluster.client.fleet("kept").delete_model(deleted)
         cluster.members["worker"].stop()

@@ -24,7 +24,9 @@ def shell(tmp_path_factory):
     subprocess.run([*uv, "venv", "--python", sys.executable, home / "venv"], check=True)
     # pandas is the reader's own, for the page's Python.
     wanted = [*home.glob("*.whl"), "pandas", "--constraint", ROOT / "requirements.lock"]
-    subprocess.run([*uv, "pip", "install", "--python", home / "venv", *wanted], check=True)
+    subprocess.run(
+        [*uv, "pip", "install", "--compile-bytecode", "--python", home / "venv", *wanted], check=True
+    )
     environment = {
         name: value for name, value in os.environ.items() if not re.match("RAILCAST|XDG|PYTHON", name)
     }
@@ -40,7 +42,7 @@ def script_of(page, port):
     blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     lines = "\n".join(f"python - <<'END'\n{code}END" if kind == "python" else code for kind, code in blocks)
     # `.ci/run` runs the README's `make` commands, and the fixture its `pip`.
-    return re.sub(r"(?m)^(make|pip|railcast up).*", "", lines).replace("8740", port)
+    return re.sub(r"(?m)^(make|pip|railcast up) .*", "", lines).replace("8740", port)
 
 
 def test_the_demo_runs_the_main_job_and_keeps_out_of_the_users_data(shell):
