@@ -30,7 +30,11 @@ def timed(work: Callable[[], object]) -> float:
 
 def command(product: Product, *arguments: object) -> None:
     subprocess.run(
-        [*COMMAND, *map(str, arguments)], env=product.environment, stdout=subprocess.DEVNULL, check=True
+        [*COMMAND, *map(str, arguments)],
+        env=product.environment,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        check=True,
     )
 
 
@@ -93,7 +97,7 @@ def starts(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1201)
+    parser.add_argument("--seed", type=int, default=1301)
     parser.add_argument("--trains", type=int, nargs="*", default=[40, 400])
     parser.add_argument("--until", default="", help="Stop after the feature of this name.")
     options = parser.parse_args()

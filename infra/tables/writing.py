@@ -47,6 +47,8 @@ def _inert(texts: pa.Array) -> pa.Array:
 def _joined(lists: pa.Array) -> pa.Array:
     if pa.types.is_list(lists.type) and _is_reason(getattr(lists.type.value_type, "names", ())):
         return pc.binary_join(pa.ListArray.from_arrays(lists.offsets, lists.values.field("text")), "; ")
+    if pa.types.is_list(lists.type) and not len(lists.flatten()):
+        return pa.repeat("", len(lists))
     return pa.array(map(_cell, lists.to_pylist()), pa.string())
 
 

@@ -32,12 +32,11 @@ class RecordList:
         variables = self.fleet.holdings[self.kind.name].variables
         yield public_records(self.fleet, self.kind, variables, united(self.kind, []), None)
         where, parameters = self._filter()
-        order = ", ".join(
-            f'"{name}"'
-            for name in dict.fromkeys(
-                [*self.kind.key[:1], self.kind.time or "n", *self.kind.key, "n", *self.kind.stored]
-            )
-        )
+        # The key and `n` tell any two logs or readings apart, and each further column slows the sorting.
+        ties = () if self.kind.block_days else self.kind.stored
+        names = dict.fromkeys([*self.kind.key[:1], self.kind.time or "n", *self.kind.key, "n", *ties])
+        order = ", ".join(f'"{name}"' for name in names)
+        shown = f"COLUMNS('^({'|'.join([*self.kind.stored, 'n'])}|v[0-9a-f]{{12}}_.*)$')"
         for trains in self._groups(100_000 if most else 1_000_000):
             data = FleetData(self.fleet, trains)
             chosen = f"FROM {data.records(self.kind.name)} WHERE {where}"
@@ -47,7 +46,7 @@ class RecordList:
                 offset -= count
                 continue
             rows = data.table(
-                f"SELECT * {chosen} ORDER BY {order} LIMIT ? OFFSET ?", *parameters, most, offset
+                f"SELECT {shown} {chosen} ORDER BY {order} LIMIT ? OFFSET ?", *parameters, most, offset
             )
             for start in range(0, len(rows), step := max(1000, 2_000_000 // (10 + len(variables)))):
                 some = rows.slice(start, step)

@@ -1,5 +1,6 @@
 """Requests, errors, lists, uploads and jobs: what every call of the client shares."""
 
+import gc
 import os
 import shutil
 import tempfile
@@ -45,12 +46,25 @@ class Items(list[T], Generic[T]):
         """What the list says beside its items, such as the ground truth's `basis` and `notes`."""
 
     def rows(self) -> list[dict[str, Any]]:
-        return _list_of(self.item).dump_python(self)  # type: ignore[no-any-return]
+        with _without_collecting():
+            return _list_of(self.item).dump_python(self)  # type: ignore[no-any-return]
 
     def table(self) -> dict[str, list[Any]]:
         """By column, which `pandas.DataFrame` and `polars.DataFrame` take as it is."""
         rows = self.rows()
         return {name: [row[name] for row in rows] for name in self.item.model_fields}
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """While a long list is built, the garbage collector would search it again and again."""
+    if was_on := gc.isenabled():
+        gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @cache
@@ -147,7 +161,9 @@ class Connection:
             return response.read()
 
     def one(self, answer: type[T], method: str, path: str, body: Any = None, /, **query: Any) -> T:
-        return answer.model_validate_json(self.send(method, path, body, **query))
+        content = self.send(method, path, body, **query)
+        with _without_collecting():
+            return answer.model_validate_json(content)
 
     def items(self, item: type[T], path: str, limit: int | None = None, /, **query: Any) -> Items[T]:
         found, cursor = Items(item), None
