@@ -118,6 +118,13 @@ def features(client: Railcast, http: httpx.Client, name: str, scripts: Scripts) 
             lambda: pd.DataFrame(fleet.predictions(first="2000-01-01").table()),
         ),
         Feature(
+            "All risks alone",
+            scripts.all_risks,
+            lambda: get(f"{at}/risks"),
+            ["api", "GET", f"{at}/risks"],
+            lambda: pd.DataFrame(fleet.risk_table()),
+        ),
+        Feature(
             "Mine chronicles",
             None,
             lambda: run(f"{typed}/chronicles", {}),

@@ -52,6 +52,8 @@ def measure(product: Product, files: SimulatedFleet, name: str, folder: Path, *,
             model = fleet.train(kind)
         print(f"  training {training.seconds:.1f} s, {model.features_considered:,} features considered")
         print(f"  largest process: {peaks.most_common(1)} MB. {model.message}")
+    size = sum(file.stat().st_size for file in product.data.glob("files/*/*/*"))
+    print(f"  the store now holds {size / 1e6:.0f} MB")
     stored, settled = new_days(fleet, "185-007")
     print(f"  one train's new day: stored in {stored:.3f} s, all up to date in {settled:.3f} s", flush=True)
 

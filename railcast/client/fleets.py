@@ -269,5 +269,19 @@ class FleetClient:
     def risks(self, **filters: Any) -> Items[RiskRow]:
         return self._list(RiskRow, "risks", **filters)
 
+    def risk_table(self, **filters: Any) -> dict[str, list[Any]]:
+        """Every train's and day's risk by column, without reasons: far quicker than `predictions`."""
+        columns: dict[str, list[Any]] = {
+            name: [] for name in ("train", "failure_type", "horizon_days", "day", "risk", "alert")
+        }
+        for row in self.risks(**filters):
+            first, places, alerts = row.first_day.toordinal(), range(len(row.risks)), set(row.alerts)
+            for name in ("train", "failure_type", "horizon_days"):
+                columns[name] += [getattr(row, name)] * len(places)
+            columns["day"] += map(date.fromordinal, range(first, first + len(places)))
+            columns["risk"] += row.risks
+            columns["alert"] += map(alerts.__contains__, places)
+        return columns
+
     def series(self, train: str, variable: str, **filters: Any) -> Items[Stretch]:
         return self._list(Stretch, "series", train=train, variable=variable, **filters)

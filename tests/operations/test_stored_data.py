@@ -29,6 +29,9 @@ def contents(folder):
 def assert_it_is_whole(product, expected):
     reader = Railcast(product.url, expected["key"])
     depot.assert_same(expected["stored"], depot.everything(reader, "kept"))
+    depot.assert_same(
+        reader.fleet("kept").risk_table(), reader.fleet("kept").predictions(first="2000-01-01").table()
+    )
     depot.add_a_day(product.client.fleet("kept"))
     depot.assert_same(expected["a day later"], depot.everything(reader, "kept"))
     assert expected["a day later"]["predictions"] != expected["stored"]["predictions"]
