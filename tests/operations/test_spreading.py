@@ -32,6 +32,7 @@ def load(fleet, files):
     return depot.results(fleet) | second.model_dump(include={"stored", "updated", "duplicates"})
 
 
+@pytest.mark.slow
 def test_roll_ups_and_scores_that_were_spread_equal_those_of_one_worker(cluster, files):
     spread = load(cluster.client.fleet("f"), files)
     assert {"ingest.roll_up", "model.score_trains"} <= {kind for kind, _ in cluster.jobs_done()}

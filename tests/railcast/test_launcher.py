@@ -102,6 +102,7 @@ def test_an_empty_message_file_does_not_end_the_worker(own):
     assert own.children()["short"] == worker
 
 
+@pytest.mark.slow
 def test_an_accepted_upload_outlasts_the_death_of_everything(own):
     own.client.fleet("crash").put()
     own.client.fleet("after").settle()
