@@ -35,8 +35,6 @@ def shell(tmp_path_factory):
         "PATH": f"{home}/venv/bin:{os.environ['PATH']}",
         "NO_PROXY": "127.0.0.1",
     }
-    # A new installation compiles every kernel, which is quicker without optimising them.
-    environment["NUMBA_OPT"] = "0"
     return {"env": environment | {"RAILCAST_PORT": str(free_port())}, "cwd": home, "text": True}
 
 
