@@ -2,7 +2,7 @@
 
 import re
 from datetime import date, datetime, timedelta
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
@@ -20,6 +20,12 @@ class Answer(BaseModel):
     """What Railcast sends. A client passes over fields that a newer server has added."""
 
     model_config = ConfigDict(defer_build=True)
+
+    @classmethod
+    def model_rebuild(cls, **options: Any) -> bool | None:
+        # Pydantic would read its first user's local variables, which crashes Python 3.13.0 in some
+        # comprehensions. No answer refers to a local type.
+        return super().model_rebuild(**options | {"_types_namespace": {}})
 
 
 def _known_zone(name: str) -> str:
