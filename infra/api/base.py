@@ -25,7 +25,8 @@ class Answer(BaseModel):
     def model_rebuild(cls, **options: Any) -> bool | None:
         # Pydantic would read its first user's local variables, which crashes Python 3.13.0 in some
         # comprehensions. No answer refers to a local type.
-        return super().model_rebuild(**options | {"_types_namespace": {}})
+        options["_types_namespace"] = {}
+        return super().model_rebuild(**options)
 
 
 def _known_zone(name: str) -> str:
