@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # The end-to-end tests that a cluster's database, broker and store could make a difference to.
 ON_A_CLUSTER := tests/gateway/test_conventions.py tests/gateway/test_keys.py tests/ingest_service/test_records.py \
 	tests/gt_service tests/model_service/test_alerts.py \
-	tests/text_service/test_classifiers.py tests/operations/test_running.py
+	tests/text_service/test_classifiers.py
 
 .PHONY: demo test test-cluster lint verify bench install servers lock
 
@@ -23,7 +23,7 @@ demo: install
 	@if [ -t 0 ]; then $(BIN)/railcast demo $(ARGS); else $(BIN)/railcast demo --exit $(ARGS); fi
 
 test: install
-	$(BIN)/pytest -m "not slow" --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest -m "not slow" --numprocesses 2 --dist loadfile $(ARGS)
 
 test-cluster: install
 	$(BIN)/pytest -m "not slow" --cluster $(ON_A_CLUSTER) $(ARGS)

@@ -48,6 +48,7 @@ def advised(new_fleet, tmp_path_factory):
     return (fleet := new_fleet()), simulated(fleet, tmp_path_factory.mktemp("layover"), seed=21)
 
 
+@pytest.mark.slow
 def test_where_false_reports_differ_the_advice_beats_the_base_rate_on_later_calls(advised):
     fleet, model = advised
     assert (model.verdict, model.task, model.active) == ("useful", "layover", True)

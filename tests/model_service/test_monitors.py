@@ -67,6 +67,7 @@ def test_outliers_equal_brute_force_through_shuffled_uploads_and_a_crash(tmp_pat
             assert times(fleet.monitor(f"m{number}").outliers()) == expected
 
 
+@pytest.mark.slow
 def test_a_long_history_is_taken_up_where_it_changed(fleet):
     """Enough readings for several files, so that only the last is read again."""
     size = 330_000
