@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-# The end-to-end tests that a cluster's database, broker and store could make a difference to.
+# As many of the end-to-end tests as fit into CI's time. `make verify` runs all of them on a cluster.
 ON_A_CLUSTER := tests/gateway/test_conventions.py tests/gateway/test_keys.py tests/ingest_service/test_records.py \
 	tests/gt_service tests/model_service/test_alerts.py \
 	tests/text_service/test_classifiers.py

@@ -41,7 +41,7 @@ def shell(tmp_path_factory):
 def script_of(page, port):
     blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     lines = "\n".join(f"python - <<'END'\n{code}END" if kind == "python" else code for kind, code in blocks)
-    # `.ci/run` runs the README's `make` commands, and the fixture its `pip`.
+    # `.ci/run` runs `make test`; the wheel's installation and demo stand in for `pip` and `make demo`.
     return re.sub(r"(?m)^(make|pip|railcast up) .*", "", lines).replace("8740", port)
 
 
