@@ -37,6 +37,10 @@ def features(client: Railcast, http: httpx.Client, name: str, scripts: Scripts) 
     def get(path: str, accept: str = "application/json", **query: Any) -> bytes:
         return http.get(path, params=query, headers={"accept": accept}).raise_for_status().content
 
+    def pages(path: str, **query: Any) -> None:
+        while cursor := json.loads(get(path, limit=10_000, **query))["next"]:
+            query["cursor"] = cursor
+
     def post(path: str, body: object, method: str = "POST") -> Any:
         if isinstance(body, Path):
             with body.open("rb") as file:
@@ -115,7 +119,14 @@ def features(client: Railcast, http: httpx.Client, name: str, scripts: Scripts) 
             scripts.all_risks,
             lambda: get(f"{at}/predictions", "text/csv", **{"from": "2000-01-01"}),
             ["predictions", name, "--from", "2000-01-01", "--csv"],
-            lambda: pd.DataFrame(fleet.predictions(first="2000-01-01").table()),
+            lambda: pd.read_parquet(fleet.parquet("predictions", first="2000-01-01")),
+        ),
+        Feature(
+            "The same as JSON or objects",
+            scripts.all_risks,
+            lambda: pages(f"{at}/predictions", **{"from": "2000-01-01"}),
+            ["predictions", name, "--from", "2000-01-01", "--json"],
+            lambda: fleet.predictions(first="2000-01-01"),
         ),
         Feature(
             "All risks alone",

@@ -21,6 +21,7 @@ Send `Authorization: Bearer KEY`; each operation's `x-role` is the role that it 
 
 With `Accept: text/csv` a list comes whole, as UTF-8 CSV behind a byte order mark. There a list within a cell
 is joined by `; `, a reason is its text, and text that a spreadsheet would take for a formula begins with `'`.
+The lists that can be very long also come whole with `Accept: application/vnd.apache.parquet`.
 
 An error is a problem document. After 429 (too many requests) and 503 (a part is down), try again when
 `Retry-After` says. `POST` an upload again if its answer was lost: its records are stored once."""

@@ -12,7 +12,7 @@ router = APIRouter(tags=["Ground truth"])
 internal = APIRouter()
 
 
-@router.get("/fleets/{fleet}/days", **page_of(TrainDay, DayPage))
+@router.get("/fleets/{fleet}/days", **page_of(TrainDay, DayPage, bulk=True))
 def list_days(fleet: Name, page: Paged, period: InPeriod, train: Word | None = None) -> Response:
     """Each train's days: which have a risk, and which a model may learn from."""
     held = snapshot(fleet)

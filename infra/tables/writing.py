@@ -1,11 +1,14 @@
-"""CSV that a spreadsheet opens correctly, and in which a user's text stays text."""
+"""Downloads: Parquet, and CSV that a spreadsheet opens correctly and in which a user's text stays text."""
 
 import codecs
+import io
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from pyarrow import csv
 from pydantic_core import to_json
 
@@ -79,3 +82,16 @@ def csv_chunks(batches: Iterable[pa.RecordBatch | pa.Table]) -> Iterator[bytes]:
         batch.slice(start, 50_000) for batch in batches for start in range(0, max(batch.num_rows, 1), 50_000)
     )
     yield from in_threads(_written, enumerate(pieces))
+
+
+def parquet_chunks(batches: Iterable[pa.RecordBatch | pa.Table]) -> Iterator[bytes]:
+    """Each field of a struct becomes a column, such as `variables.speed`. The first batch gives the types."""
+    tables, sink = (pa.table(batch).flatten() for batch in batches), io.BytesIO()
+    first = next(tables)
+    with pq.ParquetWriter(sink, first.schema, write_statistics=False) as writer:
+        for table in filter(len, chain([first], tables)):
+            writer.write_table(table.cast(first.schema))
+            yield sink.getvalue()
+            sink.seek(0)
+            sink.truncate()
+    yield sink.getvalue()

@@ -1,4 +1,4 @@
-"""Lists as the API answers them: a page of JSON, or all of it as CSV."""
+"""Lists as the API answers them: a page of JSON, or all of it as one file."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,10 +13,10 @@ from pydantic_core import to_json
 from sqlmodel import func, select
 from sqlmodel.sql.expression import SelectOfScalar
 
-from infra.api.base import Day, Page
+from infra.api.base import PARQUET, Day, Page
 from infra.database import reading
 from infra.errors import Problem
-from infra.tables.writing import csv_chunks, text_table
+from infra.tables.writing import csv_chunks, parquet_chunks, text_table
 
 Row = TypeVar("Row")
 Item = BaseModel | dict[str, Any]
@@ -24,10 +24,13 @@ Fetch = Callable[[int, int | None], Iterable[pa.RecordBatch | pa.Table]]
 """Gives the rows from an offset on, up to a number or all; an empty list is one batch without rows."""
 
 
-def page_of(item: type[BaseModel], page: type[BaseModel] | None = None) -> dict[str, Any]:
-    """The route options that document a list of such items."""
-    csv = {"content": {"text/csv": {"schema": {"type": "string"}}}}
-    return {"response_model": page or Page[item], "responses": {200: csv}}  # type: ignore[valid-type]
+def page_of(
+    item: type[BaseModel], page: type[BaseModel] | None = None, *, bulk: bool = False
+) -> dict[str, Any]:
+    """The route options that document a list of such items. A `bulk` list is answered by `of_rows`."""
+    forms = ["text/csv", PARQUET] if bulk else ["text/csv"]
+    files = {form: {"schema": {"type": "string"}} for form in forms}
+    return {"response_model": page or Page[item], "responses": {200: {"content": files}}}  # type: ignore[valid-type]
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Paging:
     offset: int
     limit: int
     as_csv: bool
+    as_parquet: bool
 
     def of_items(self, items: Sequence[Item], item: type[BaseModel]) -> Response:
         return self.of_slices(len(items), lambda start, stop: items[start:stop], item)
@@ -75,6 +79,8 @@ class Paging:
     def of_rows(self, fetch: Fetch, **about: object) -> Response:
         if self.as_csv:
             return csv_download(fetch(0, None))
+        if self.as_parquet:
+            return StreamingResponse(parquet_chunks(fetch(0, None)), media_type=PARQUET)
         return self._page(
             [row for batch in fetch(self.offset, self.limit + 1) for row in batch.to_pylist()], **about
         )
@@ -97,7 +103,8 @@ async def _paging(
 ) -> Paging:
     if cursor and not (cursor.isascii() and cursor.isdigit() and len(cursor) < 13):
         raise Problem("cursor: pass the `next` of the page before, unchanged.")
-    return Paging(int(cursor or 0), limit, "text/csv" in request.headers.get("accept", ""))
+    accepted = request.headers.get("accept", "")
+    return Paging(int(cursor or 0), limit, "text/csv" in accepted, PARQUET in accepted)
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class RecordList:
         # The key and `n` tell any two logs or readings apart, and each further column slows the sorting.
         ties = () if self.kind.block_days else self.kind.stored
         names = dict.fromkeys([*self.kind.key[:1], self.kind.time or "n", *self.kind.key, "n", *ties])
-        order = ", ".join(f'"{name}"' for name in names)
+        order = [(name, "ascending") for name in names]
         shown = f"COLUMNS('^({'|'.join([*self.kind.stored, 'n'])}|v[0-9a-f]{{12}}_.*)$')"
         for trains in self._groups(100_000 if most else 1_000_000):
             data = FleetData(self.fleet, trains)
@@ -45,9 +45,9 @@ class RecordList:
             ):
                 offset -= count
                 continue
-            rows = data.table(
-                f"SELECT {shown} {chosen} ORDER BY {order} LIMIT ? OFFSET ?", *parameters, most, offset
-            )
+            # Arrow is three times as quick as DuckDB at sorting rows that are nearly in order already.
+            rows = data.table(f"SELECT {shown} {chosen}", *parameters)
+            rows = rows.take(pc.sort_indices(rows, order).slice(offset, most))
             for start in range(0, len(rows), step := max(1000, 2_000_000 // (10 + len(variables)))):
                 some = rows.slice(start, step)
                 yield public_records(self.fleet, self.kind, variables, some, self._long_form(data, some))

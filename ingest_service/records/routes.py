@@ -54,7 +54,7 @@ def _lister(kind: RecordKind) -> Callable[..., Response]:
 
 for _kind in RECORD_KINDS.values():
     _name = f"list_{_kind.name.replace('-', '_')}"
-    router.get(f"/{_kind.name}", name=_name, **page_of(RECORDS[_kind.name]))(_lister(_kind))
+    router.get(f"/{_kind.name}", name=_name, **page_of(RECORDS[_kind.name], bulk=True))(_lister(_kind))
 
 
 @router.get("/daily", **page_of(DailyRollup))

@@ -144,7 +144,7 @@ def withdraw_upload(fleet: Name, upload: Id) -> Job:
         return enqueue(session, WITHDRAW, Withdrawal(upload=upload), fleet=fleet).public()
 
 
-@router.get("/uploads/{upload}/rejected", **page_of(RejectedRow))
+@router.get("/uploads/{upload}/rejected", **page_of(RejectedRow, bulk=True))
 def list_rejected_rows(fleet: Name, upload: Id, page: Paged) -> Response:
     with reading() as session:
         key = upload_or_raise(session, fleet, upload).rejected_file

@@ -121,7 +121,7 @@ def list_monitored_trains(fleet: Name, monitor: Name, page: Paged, train: Word |
     return page.of_items(shown, MonitoredTrain)
 
 
-@router.get("/{monitor}/outliers", **page_of(Outlier))
+@router.get("/{monitor}/outliers", **page_of(Outlier, bulk=True))
 def list_outliers(
     fleet: Name, monitor: Name, page: Paged, period: InPeriod, train: Word | None = None
 ) -> Response:
@@ -225,7 +225,7 @@ def propose_gate(fleet: Name, monitor: Name) -> Job:
         ).public()
 
 
-@plots.get("/fleets/{fleet}/series", **page_of(Stretch))
+@plots.get("/fleets/{fleet}/series", **page_of(Stretch, bulk=True))
 def plot_series(
     fleet: Name,
     train: Word,

@@ -29,6 +29,26 @@ _FORECAST = pa.struct(
         "in_sample": pa.bool_(),
     }
 )
+_REASON = pa.struct(
+    {"text": _TEXT, "subject": _TEXT} | dict.fromkeys(("value", "usual", "contribution"), pa.float64())
+)
+ANSWERS = pa.schema(
+    {
+        "train": _TEXT,
+        "day": pa.date32(),
+        "failure_type": _TEXT,
+        "model": pa.int64(),
+        "horizon_days": pa.int64(),
+        "verdict": _TEXT,
+        "status": _TEXT,
+        "risk": pa.float64(),
+        "alert": pa.bool_(),
+        "reasons": pa.list_(_REASON),
+        "forecasts": pa.list_(_FORECAST),
+        "in_sample": pa.bool_(),
+        "issued": _TEXT,
+    }
+)
 
 
 class Source(NamedTuple):
@@ -52,7 +72,7 @@ def answers(source: Source, rows: pa.Table) -> pa.Table:
     return pa.table(
         {
             "train": cells["train"],
-            "day": cells["day"].cast(pa.date32()).cast(_TEXT),
+            "day": cells["day"].cast(pa.date32()),
             **{
                 name: pa.repeat(getattr(source, name), size)
                 for name in ("failure_type", "model", "horizon_days", "verdict")
@@ -66,7 +86,8 @@ def answers(source: Source, rows: pa.Table) -> pa.Table:
             "forecasts": _forecasts(source.forecasts_file, cells["train"], cells["day"].to_numpy()),
             "in_sample": cells["in_sample"],
             "issued": pa.array(np.datetime_as_string(moments, timezone="UTC").tolist(), _TEXT).take(moment),
-        }
+        },
+        schema=ANSWERS,
     )
 
 

@@ -12,10 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from infra.api.models import Prediction
 from infra.clock import day_of
-from infra.tables.writing import text_table
-from model_service.predictions.answers import Source, answers
+from model_service.predictions.answers import ANSWERS, Source, answers
 from model_service.predictions.sheets import SCHEMA, read_sheet, shard_of
 
 Item = dict[str, Any]
@@ -110,7 +108,7 @@ class History:
         for start in range(min(offset, stop), stop, _AT_ONCE):
             yield self._between(start, min(start + _AT_ONCE, stop))
         if offset >= stop:
-            yield text_table([], Prediction.model_fields)
+            yield ANSWERS.empty_table()
 
     def _between(self, start: int, stop: int) -> pa.Table:
         pieces, places = defaultdict(list), defaultdict(list)
@@ -127,11 +125,15 @@ class History:
         return table.combine_chunks()
 
 
-def latest(sources: tuple[Source, ...], train: str | None) -> list[Item]:
-    """Each train's latest risk, the highest first; stale ones last, and after them those that never
-    had one.
-    """
-    items = []
+def _aged(table: pa.Table, ages: pa.Array) -> pa.Table:
+    ages = pc.if_else(table["risk"].is_valid(), ages, None)
+    stale = pc.greater_equal(ages, table["horizon_days"]).fill_null(True)
+    return table.append_column("data_age_days", ages).append_column("stale", stale)
+
+
+def latest(sources: tuple[Source, ...], train: str | None) -> pa.Table:
+    """Each train's latest risk, the highest first; then the stale ones, and last those without any."""
+    tables = [_aged(ANSWERS.empty_table(), pa.array([], pa.int64()))]
     for source in sources:
         picked: dict[int, tuple[_Sheet, list[int]]] = {}
         for name, sheet in _trains(source, train):
@@ -140,16 +142,6 @@ def latest(sources: tuple[Source, ...], train: str | None) -> list[Item]:
             [SCHEMA.empty_table(), *(sheet.rows.take(some) for sheet, some in picked.values())]
         )
         last_day = int(_past(source).day.max(initial=0)) if source.as_of else source.last_day
-        for item, day in zip(answers(source, rows).to_pylist(), rows["day"].to_pylist(), strict=True):
-            age = None if item["risk"] is None else last_day - day
-            items.append(item | {"data_age_days": age, "stale": age is None or age >= source.horizon_days})
-    return sorted(
-        items,
-        key=lambda item: (
-            item["stale"],
-            item["risk"] is None,
-            -(item["risk"] or 0),
-            item["train"],
-            item["model"],
-        ),
-    )
+        tables.append(_aged(answers(source, rows), pc.subtract(last_day, rows["day"].cast(pa.int64()))))
+    order = {"stale": "ascending", "risk": "descending", "train": "ascending", "model": "ascending"}
+    return pa.concat_tables(tables).sort_by(list(order.items()))

@@ -75,7 +75,7 @@ def _sources(
     return tuple(sources)
 
 
-@router.get("/fleets/{fleet}/predictions", **page_of(Prediction))
+@router.get("/fleets/{fleet}/predictions", **page_of(Prediction, bulk=True))
 async def list_predictions(
     fleet: Name,
     page: Paged,
@@ -87,7 +87,7 @@ async def list_predictions(
 ) -> Response:
     """With `from` or `to`, every day of every train. Without, each train's latest risk, the highest first."""
     question = fleet, page, period, failure_type, train, model, as_of
-    if page.as_csv or as_of:
+    if page.as_csv or page.as_parquet or as_of:
         return await run_in_threadpool(_answer, *question)
     # The answer depends on nothing but the models' state and their files, which never change.
     state = glance(_STATE, fleet=fleet)
@@ -124,4 +124,4 @@ def _answer(
     if period.first or period.last:
         history = History(sources, train, *map(day_number, period.bounds))
         return page.of_rows(history.fetch)
-    return page.of_items(latest(sources, train), Prediction)
+    return page.of_table(latest(sources, train))

@@ -18,7 +18,7 @@ import httpx
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_json, to_jsonable_python
 
-from infra.api.base import Page
+from infra.api.base import PARQUET, Page
 from infra.api.jobs import UNFINISHED, Job
 from railcast import nearby
 
@@ -181,9 +181,11 @@ class Connection:
             if cursor is None or len(found) == limit:
                 return found
 
-    def download(self, path: str, target: IO[bytes], /, **query: Any) -> None:
-        """A whole list as CSV."""
-        with self._answer("GET", path, query, headers={"accept": "text/csv"}) as response:
+    def download(self, path: str, target: IO[bytes], form: str = "text/csv", /, **query: Any) -> None:
+        """A whole list as one file."""
+        with self._answer("GET", path, query, headers={"accept": form}) as response:
+            if form == PARQUET and response.headers["content-type"] != PARQUET:
+                raise RailcastError(f"{path} does not come as Parquet. Use its list's `table()`.", 406)
             target.writelines(response.iter_bytes())
 
     def upload(self, path: str, source: Upload, /, **options: Any) -> Job:

@@ -1,10 +1,12 @@
 from datetime import date, datetime
+from io import BytesIO
 from typing import Any
 
 from pydantic import BaseModel
 
 from infra.api import fleets, truth
 from infra.api.alerts import Alert, Delivery, Outcome, Outcomes, Webhook
+from infra.api.base import PARQUET
 from infra.api.chronicles import Forecast
 from infra.api.jobs import UNFINISHED, Job
 from infra.api.layover import Advice
@@ -268,6 +270,16 @@ class FleetClient:
 
     def risks(self, **filters: Any) -> Items[RiskRow]:
         return self._list(RiskRow, "risks", **filters)
+
+    def parquet(self, *parts: object, first: Day = None, last: Day = None, **filters: Any) -> BytesIO:
+        """A long list for `pandas.read_parquet` or `polars.read_parquet`, by its path under the fleet.
+
+        That is a kind of records, `"predictions"`, `"days"`, or `"monitors", NAME, "outliers"`.
+        """
+        file = BytesIO()
+        self._api.download(self.path(*parts), file, PARQUET, **filters, **{"from": first, "to": last})
+        file.seek(0)
+        return file
 
     def risk_table(self, **filters: Any) -> dict[str, list[Any]]:
         """Every train's and day's risk by column, without reasons: far quicker than `predictions`."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from threading import Lock
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
@@ -15,6 +16,8 @@ from text_service.learning.terms import Bags, Floats, Indices, grams_of, is_pair
 MOST_WEIGHTS = 15_000_000
 """For the terms, and again for the n-grams. With many labels, the rarest features go to stay within it."""
 SMOOTHING = 0.1
+ONE_FIT_AT_A_TIME = Lock()
+"""All of a process's `LinearSVC`s draw on one random generator, so two at once would not be repeatable."""
 
 
 def fit_each(
@@ -65,10 +68,11 @@ def _separate(vectors: csr_array, labels: Indices, weighting: Weighting) -> tupl
     if len(counts) == 1:
         return np.zeros((vectors.shape[1], 1)), np.zeros(1)
     svm = LinearSVC(C=weighting.cost, dual=True, tol=0.01, random_state=0)
-    if weighting.balances_the_rest:
-        svm.fit(vectors, labels, (counts.mean() / counts)[labels])
-    else:
-        svm.set_params(class_weight="balanced").fit(vectors, labels)
+    with ONE_FIT_AT_A_TIME:
+        if weighting.balances_the_rest:
+            svm.fit(vectors, labels, (counts.mean() / counts)[labels])
+        else:
+            svm.set_params(class_weight="balanced").fit(vectors, labels)
     slopes, offsets = svm.coef_.T, svm.intercept_
     if len(counts) == 2:
         slopes, offsets = np.hstack([-slopes, slopes]), np.hstack([-offsets, offsets])

@@ -1,6 +1,6 @@
 """Cross-validation that keeps repeated texts on one side, and the figures that follow from it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import precision_recall_fscore_support
 
 from infra.api.text import TextEvaluation, TextLabelFigures
+from infra.threads import in_threads
 from text_service.learning.confidence import calibrate, is_uncertain, probabilities
 from text_service.learning.examples import Examples
 from text_service.learning.scoring import Scorer
@@ -116,16 +117,19 @@ def cross_validate(examples: Examples, fit: FitEach, progress: Callable[[float],
     """One for each option. There must be two distinct texts or more."""
     folds, size, label_count = examples.folds(FOLDS), len(examples.texts), len(examples.names)
     learnable = np.zeros(size, np.bool_)
-    trials: dict[int, HeldOut] = defaultdict(
-        lambda: HeldOut(examples, np.zeros((size, label_count)), np.zeros(size), learnable)
-    )
-    for fold in range(folds.max() + 1):
-        progress(fold / FOLDS)
+    trials: dict[int, HeldOut] = {}
+
+    def hold_out(fold: int) -> None:
         seen, held = examples.only(np.flatnonzero(folds != fold)), np.flatnonzero(folds == fold)
         learnable[held] = np.isin(examples.labels[held], seen.labels)
         for option, model in enumerate(fit(seen.texts, seen.labels, label_count)):
+            empty = HeldOut(examples, np.zeros((size, label_count)), np.zeros(size), learnable)
+            trial = trials.setdefault(option, empty)
             for some in np.array_split(held, len(held) // 500 + 1):
                 scored = model.score(examples.only(some).texts)
-                trials[option].scores[some] = scored.scores
-                trials[option].familiarity[some] = scored.familiarity
+                trial.scores[some], trial.familiarity[some] = scored.scores, scored.familiarity
+
+    # One fold's features are made in Python while the other's SVM is fitted outside it.
+    for done, _ in enumerate(in_threads(hold_out, range(folds.max() + 1), threads=2), 1):
+        progress(done / FOLDS)
     return list(trials.values())
