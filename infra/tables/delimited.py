@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,7 @@ from infra.tables.grid import HEAD_ROWS, Chunk, Grid
 from infra.tables.text_file import TextFile, encoding_of
 
 _UNCLOSED = "a quotation mark opens a cell and nothing closes it"
+_STRETCH = 200_000
 Record = tuple[int, int, list[str], str | None]
 """First line, last line, cells, and a fault if there is one."""
 
@@ -55,14 +56,28 @@ def _chunks(file: File, encoding: str, delimiter: str, after: int) -> Iterator[C
             text.line()
         line = after + 1
         while block := text.block():
-            if columns := _regular(block, delimiter):
-                yield Chunk(columns, np.arange(line, line + len(columns[0])), text.share())
-                line += len(columns[0])
-            else:
-                records = _records(file, io.StringIO(block).readlines(), iter(text.line, ""), line, delimiter)
+            for columns, lines, beyond in _stretches(block, delimiter):
+                if columns:
+                    yield Chunk(columns, np.arange(line, line + len(columns[0])), text.share())
+                    line += len(columns[0])
+                    continue
+                records = _records(file, lines, chain(beyond, iter(text.line, "")), line, delimiter)
                 while some := list(islice(records, 20_000)):
                     yield _chunk(file, some, text.share())
                     line = some[-1][1] + 1
+
+
+def _stretches(
+    block: str, delimiter: str
+) -> Iterator[tuple[list[pa.Array] | None, list[str], Iterable[str]]]:
+    """Columns, or else lines and the block's rest. One odd row must not slow down its whole block."""
+    if columns := _regular(block, delimiter):
+        yield columns, [], ()
+        return
+    rest = io.StringIO(block)
+    while stretch := rest.read(_STRETCH) + rest.readline():
+        columns = _regular(stretch, delimiter)
+        yield columns, [] if columns else io.StringIO(stretch).readlines(), rest
 
 
 def _regular(block: str, delimiter: str) -> list[pa.Array] | None:

@@ -95,6 +95,7 @@ class HeaderFinder:
         targets = [target.name for target in layout.targets]
         self._named = pairs("column", options.column, targets)
         self._given = dict(pairs("set", options.set, targets))
+        self._known: set[tuple[int, tuple[str, ...]]] = set()
 
     def headers(self, grid: Grid) -> list[Header]:
         """The tables in a grid: usually one, and several where they stand side by side."""
@@ -109,6 +110,8 @@ class HeaderFinder:
                     f"`header` names {len(names)} columns, but the rows of {grid.name} have {usual}."
                 )
             rows = [(0, names)]
+        # An upload's files mostly share their header, and weighing every row of each would be slow.
+        rows = [(line, cells) for line, cells in rows if (line, tuple(cells)) in self._known] or rows
         fullest = max(sum(map(bool, cells)) for _, cells in rows)
         best = max(
             (self._match(line, cells, range(len(cells))) for line, cells in rows),
@@ -123,6 +126,7 @@ class HeaderFinder:
         if complete := [header for header in beside or [best] if not header.lacking]:
             for header in complete:
                 self._refuse_doubles(grid, header)
+            self._known.add((best.line, tuple(best.names)))
             return complete
         listed = ", ".join(quoted(name) for name in best.names[:60] if name)
         advice = "" if best.found else " If it has no header row, name its columns with `header`."

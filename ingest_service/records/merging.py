@@ -1,8 +1,9 @@
 """Which rows are the same record, and the record that they make together.
 
 A part's file holds both: the rows `as_read` from every upload, and the `current` records. A row that is
-alone in its key, as nearly all are, is both at once. Rows in long form keep their `variable` and its
-`value_*` cells; a variable that comes as a column has the cells `KEY_from`, `KEY_to` and `KEY_plain`.
+alone in its key, as nearly all are, is both at once, and so is the last of several equal ones. Rows in long
+form keep their `variable` and its `value_*` cells; a variable that comes as a column has the cells
+`KEY_from`, `KEY_to` and `KEY_plain`.
 """
 
 import re
@@ -11,11 +12,14 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from infra.api.fleets import VariableKind
 from infra.duck import Cursor
 from infra.messages.fleet import SLOTS
+from infra.tables.cells import Flags, flags
 from ingest_service.kinds import RecordKind
+from ingest_service.records.echoes import echoes
 
 _LONG = [f"value_{slot}" for slot in SLOTS]
 _BOOKKEEPING = {
@@ -72,14 +76,13 @@ class Merger:
     def merged(self, rows: pa.Table) -> tuple[pa.Table, Counts]:
         """A part's content from its rows as read. Those of a new upload have no `n` yet."""
         self._cells = [*self._kind.stored, *variable_columns(rows.column_names)]
-        alone, contested = self._split(rows)
-        if contested and not self._keep_repeats:
+        settled, contested, stored = self._split(rows)
+        pieces, counts = [settled], Counts(stored)
+        if contested and not self._keep_repeats and (repeats := self._repeats(contested)).any():
             # Most rivals are a row and its plain repeat, which leave nothing to merge.
-            settled, contested = self._split(self._without_repeats(contested))
-            alone = pa.concat_tables([alone, settled], promote_options="default")
-        counts = Counts(stored=alone["n"].null_count)
-        numbers = pc.coalesce(alone["n"], alone["skipped"]).fill_null(0)
-        pieces = [_marked(alone.set_column(alone.column_names.index("n"), "n", numbers), True, True)]
+            settled, contested, stored = self._split(contested.filter(~repeats))
+            pieces.append(settled)
+            counts.stored += stored
         if contested:
             self._cursor.register("contested", contested)
             self._number()
@@ -98,30 +101,35 @@ class Merger:
         line = '"line"' if "line" in self._kind.stored else "NULL"
         return f"CASE WHEN id IS NULL THEN to_json({named}) ELSE to_json(['id', id, {line}]) END::VARCHAR"
 
-    def _split(self, rows: pa.Table) -> tuple[pa.Table, pa.Table]:
-        """The rows that are alone in their key, and the rest.
-
-        A chance collision of hashes only costs time.
-        """
-        self._cursor.register("all_rows", rows.select(list(self._kind.stored)))
-        hashes = self._table(f"SELECT hash({self._key()}) AS hash FROM all_rows")["hash"].to_numpy()
+    def _hashes(self, rows: pa.Table, of: str) -> tuple[NDArray[np.uint64], Flags]:
+        """Each row's hash, and whether another has it too. A chance collision only costs time."""
+        self._cursor.register("hashed", rows)
+        hashes = self._table(f"SELECT hash({of}) AS hash FROM hashed")["hash"].to_numpy()
         ordered = np.sort(hashes)
-        repeated = pa.array(ordered[1:][ordered[1:] == ordered[:-1]])
-        contested = pc.or_(pc.is_in(pa.array(hashes), repeated), rows["variable"].combine_chunks().is_valid())
-        return rows.filter(pc.invert(contested)) if contested.true_count else rows, rows.filter(contested)
+        return hashes, flags(pc.is_in(pa.array(hashes), pa.array(ordered[1:][ordered[1:] == ordered[:-1]])))
 
-    def _without_repeats(self, rows: pa.Table) -> pa.Table:
-        """Of a new file's rows that are equal in every column, the first."""
-        equal = ["upload", "file", "n", *self._cells, "variable", *_LONG, "train_as_read", "skipped"]
-        rows = rows.sort_by("row_line")
-        firsts = (
-            rows.append_column("at", [np.arange(len(rows))])
-            .group_by(equal, use_threads=False)
-            .aggregate([("at", "min")])
-        )
-        return rows.filter(
-            pc.or_(pc.is_in(pa.array(np.arange(len(rows))), firsts["at_min"]), rows["n"].is_valid())
-        )
+    def _split(self, rows: pa.Table) -> tuple[pa.Table, pa.Table, int]:
+        """The rows that need no merging, the rest, and how many new records the former make."""
+        hashes, shared = self._hashes(rows.select(list(self._kind.stored)), self._key())
+        plain, current = flags(rows["variable"].is_null()).copy(), np.ones(len(rows), np.bool_)
+        new = flags(rows["n"].is_null()).copy()
+        if (shared & plain).any():
+            compared = [*self._cells, "available_at", "train_as_read"]
+            plain[shared], current[shared] = echoes(rows.filter(shared), hashes[shared], compared)
+            new[shared] &= ~flags(pc.is_in(pa.array(hashes[shared]), pa.array(hashes[shared & ~new])))
+        numbers = pc.coalesce(rows["n"], rows["skipped"]).fill_null(0)
+        settled = _marked(rows.set_column(rows.column_names.index("n"), "n", numbers), True, current)
+        stored = int(np.count_nonzero(plain & current & new))
+        return settled if plain.all() else settled.filter(plain), rows.filter(~plain), stored
+
+    def _repeats(self, rows: pa.Table) -> Flags:
+        """Of a new file's rows that are equal in every column, all but the first."""
+        equal = ["upload", "file", *self._cells, "variable", *_LONG, "train_as_read", "skipped"]
+        repeats = self._hashes(rows.select(equal), _quoted(equal))[1] & flags(rows["n"].is_null())
+        suspects = rows.append_column("at", [np.arange(len(rows))]).filter(repeats).sort_by("row_line")
+        firsts = suspects.group_by(equal, use_threads=False).aggregate([("at", "first")])
+        repeats[firsts["at_first"].to_numpy()] = False
+        return repeats
 
     def _number(self) -> None:
         """Number a new file's rows that share a key: the n-th here is the n-th of another file."""
@@ -209,23 +217,25 @@ class Merger:
         return f'({differs} AND (new."{name}" IS NOT NULL{replaces}))'
 
     def _count(self) -> Counts:
+        [(overridden, old)] = self._cursor.execute("""SELECT count(*) FILTER (is_new)
+            - count(DISTINCT (file, key, n, variable)) FILTER (is_new), count(*) FILTER (NOT is_new)
+            FROM numbered""").fetchall()
+        new = self._folded("is_new", self._cells + _LONG, by_variable=True)
         changed = [self._differs(name, "old") for name in self._cells] + [
             self._differs(name, "old_value") for name in _LONG
         ]
-        counted = self._cursor.execute(f"""
+        compared = f"""
             SELECT count(*) FILTER (old.n IS NULL OR changed), count(*) FILTER (old.n IS NOT NULL AND changed)
-            FROM (SELECT old, {" OR ".join(changed)} AS changed
-                FROM {self._folded("is_new", self._cells + _LONG, by_variable=True)} AS new
+            FROM (SELECT old, {" OR ".join(changed)} AS changed FROM {new} AS new
                 LEFT JOIN {self._folded("NOT is_new", self._cells, by_variable=False)} AS old USING (key, n)
                 LEFT JOIN {self._folded("NOT is_new", _LONG, by_variable=True)} AS old_value
-                    ON (old_value.key, old_value.n, old_value.variable) = (new.key, new.n,
-                        new.variable))""").fetchall()
-        overridden = self._cursor.execute(
-            "SELECT count(*) - count(DISTINCT (file, key, n, variable)) FROM numbered WHERE is_new"
+                    ON (old_value.key, old_value.n, old_value.variable) = (new.key, new.n, new.variable))"""
+        [(stored, updated)] = self._cursor.execute(
+            compared if old else f"SELECT count(*), 0 FROM {new}"
         ).fetchall()
-        return Counts(*counted[0], *overridden[0])
+        return Counts(stored, updated, overridden)
 
 
-def _marked(rows: pa.Table, as_read: bool, current: bool) -> pa.Table:
+def _marked(rows: pa.Table, as_read: bool, current: bool | Flags) -> pa.Table:
     rows = rows.append_column("as_read", pa.repeat(as_read, rows.num_rows))
-    return rows.append_column("current", pa.repeat(current, rows.num_rows))
+    return rows.append_column("current", pa.array(np.broadcast_to(current, rows.num_rows)))

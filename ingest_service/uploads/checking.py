@@ -14,9 +14,9 @@ from infra.tables.cells import NO_VALUE, Flags, flags, identifiers, per_distinct
 from infra.tables.date_shapes import DateFormat
 from infra.tables.dates import OrderEvidence, joined, read_moments
 from infra.tables.numbers import Mark, MarkEvidence, read_numbers
-from infra.tables.reader import Rows
 from ingest_service.kinds import Column, RecordKind
 from ingest_service.uploads import variables
+from ingest_service.uploads.batches import Batch
 from ingest_service.uploads.times import Placer, Times
 
 UNKNOWN_TRAIN = "unknown train"
@@ -64,14 +64,13 @@ def renamed(trains: pa.Array, aliases: dict[str, str]) -> pa.Array:
 @dataclass
 class RowChecker:
     rules: Rules
-    rows: Rows
-    typed: bool
-    """Whether the format has numbers of its own, and not only text."""
+    batch: Batch
     repeated_hours: dict[object, int]
     _columns: dict[str, pa.Array] = field(default_factory=dict)
     _times: dict[str, Times] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self.rows, self._files = self.batch.rows, self.batch.file_numbers()
         self._kind, self._size = self.rules.kind, len(self.rows.lines)
         self._zone = zone(self.rules.fleet.timezone)
         self._placer = Placer(self._zone, zone(self.rules.options.timezone or self.rules.fleet.timezone))
@@ -94,7 +93,9 @@ class RowChecker:
             self._reject(absent, f"no {' or '.join(group)}")
         for name, cells in self.rows.others.items():
             self._other(name, cells)
-        good = pa.table(self._columns | {"row_line": pa.array(self.rows.lines, pa.int64())})
+        good = pa.table(
+            self._columns | {"file": self._files, "row_line": pa.array(self.rows.lines, pa.int64())}
+        )
         keep = self._result.reason_of_row < 0
         self._result.good = good if keep.all() else good.filter(keep)
         return self._result
@@ -159,7 +160,7 @@ class RowChecker:
         second_pass = None
         if self._kind.name == "telemetry":
             series = [self._columns[key] for key in ("train", "variable") if key in self._columns]
-            second_pass = self._placer.stepping_back(moments, series, self.repeated_hours)
+            second_pass = self._placer.stepping_back(moments, [self._files, *series], self.repeated_hours)
             if (skipped := self._placer.skipped(moments)).any():
                 self._columns["skipped"] = pa.array(skipped.astype(np.int32))
         times = self._placer.place(moments, is_end=is_end, second_pass=second_pass)
@@ -184,7 +185,7 @@ class RowChecker:
 
     def _numbers(self, column: str, cells: pa.Array) -> pa.Array:
         mark = self.rules.options.decimal or self.rules.marks.get(column)
-        return read_numbers(column, cells, mark, self._result.marks, typed=self.typed)
+        return read_numbers(column, cells, mark, self._result.marks, typed=self.batch.typed)
 
     def _other(self, column: str, cells: pa.Array) -> None:
         if self._kind.others == "columns":

@@ -18,11 +18,11 @@ from infra.messages.fleet import ODOMETER, SLOTS, variable_key
 from infra.tables.archives import File
 from infra.tables.date_shapes import DateFormat
 from infra.tables.dates import OrderEvidence
-from infra.tables.grid import Chunk
 from infra.tables.numbers import MarkEvidence
 from infra.tables.reader import Rows, Table, Upload, open_upload
 from infra.threads import in_threads
 from ingest_service.records.staging import Staging
+from ingest_service.uploads.batches import Batch, Piece, gathered
 from ingest_service.uploads.checking import Checked, RowChecker, Rules
 from ingest_service.uploads.rejected import RejectedRows
 from ingest_service.uploads.variables import KindEvidence, declared_kind
@@ -102,42 +102,32 @@ def _read(upload: Upload, rules: Rules, upload_id: int, scratch: Path, progress:
     reading = Reading(
         upload, Staging(rules.kind, scratch), RejectedRows(upload.tables, scratch / "rejected.parquet")
     )
-    repeated_hours: defaultdict[int, dict[object, int]] = defaultdict(dict)
+    repeated_hours: dict[object, int] = {}
 
-    def chunks() -> Iterator[tuple[Table, Chunk]]:
+    def chunks() -> Iterator[Piece]:
         for done, table in enumerate(upload.tables):
             for chunk in table.chunks():
                 progress((done + chunk.share) / len(upload.tables) / 2, "reading")
                 yield table, chunk
 
-    def check(piece: tuple[Table, Chunk]) -> tuple[Table, Rows, Checked]:
-        table, chunk = piece
-        rows = table.rows(chunk)
-        checked = RowChecker(
-            rules, rows, table.grid.format != "csv", repeated_hours[table.file_number]
-        ).checked()
-        origin = {
-            "upload": pa.scalar(upload_id, pa.int32()),
-            "file": pa.scalar(table.file_number, pa.int32()),
-        }
-        good = checked.good
-        for name, value in origin.items():
-            good = good.append_column(name, pa.repeat(value, good.num_rows))
-        reading.staged.add(good)
-        return table, rows, checked
+    def check(pieces: list[Piece]) -> tuple[Batch, Checked]:
+        checked = RowChecker(rules, batch := Batch.of(pieces), repeated_hours).checked()
+        number = pa.repeat(pa.scalar(upload_id, pa.int32()), checked.good.num_rows)
+        reading.staged.add(checked.good.append_column("upload", number))
+        return batch, checked
 
     # A repeated hour's readings are told apart by their order, so telemetry is checked in order.
     threads = 1 if rules.kind.name == "telemetry" else None
     with reading.rejected:
-        for table, rows, checked in in_threads(check, chunks(), threads=threads):
-            reading.rows += len(rows.lines)
+        for batch, checked in in_threads(check, gathered(chunks()), threads=threads):
+            reading.rows += len(batch.rows.lines)
             if reading.first is None and checked.good.num_rows:
                 reading.first = checked.good.take(np.arange(min(10, checked.good.num_rows)))
             reading.names = checked.names | reading.names
             reading.orders.add(checked.orders)
             reading.marks.add(checked.marks)
-            reading.rejected.add(table, rows, checked)
-            _watch_values(reading, rules, rows, checked)
+            reading.rejected.add(batch, checked)
+            _watch_values(reading, rules, batch.rows, checked)
     return reading
 
 

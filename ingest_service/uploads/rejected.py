@@ -9,7 +9,8 @@ import pyarrow.parquet as pq
 
 from infra.api.fleets import RejectedRow
 from infra.errors import Problem
-from infra.tables.reader import Rows, Table
+from infra.tables.reader import Table
+from ingest_service.uploads.batches import Batch
 from ingest_service.uploads.checking import OUTSIDE_PATTERN, UNKNOWN_TRAIN, Checked
 
 _DECLARED = (UNKNOWN_TRAIN, OUTSIDE_PATTERN)
@@ -35,27 +36,28 @@ class RejectedRows:
         if self._writer:
             self._writer.close()
 
-    def add(self, table: Table, rows: Rows, checked: Checked) -> None:
+    def add(self, batch: Batch, checked: Checked) -> None:
         bad = np.flatnonzero(checked.reason_of_row >= 0)
         if len(bad) == 0:
             return
         if self._writer is None:
             columns = dict.fromkeys(name for one in self._tables for name in one.cells(None))
             self._writer = pq.ParquetWriter(self.path, schema(list(columns)))
-        cells, names = table.cells(rows), self._writer.schema.field("row").type.names
+        cells, names = batch.tables[0].cells(batch.rows), self._writer.schema.field("row").type.names
         taken = [
             pa.nulls(len(bad), pa.string()) if (one := cells.get(name)) is None else one.take(bad)
             for name in names
         ]
         which = checked.reason_of_row[bad]
-        parts = [pa.repeat(table.grid.name, len(bad)), rows.lines[bad], pa.array(checked.reasons).take(which)]
-        batch = pa.record_batch(
+        files = pa.array([table.grid.name for table in batch.tables]).take(batch.table_of_row[bad])
+        parts = [files, batch.rows.lines[bad], pa.array(checked.reasons).take(which)]
+        written = pa.record_batch(
             [*parts, pa.StructArray.from_arrays(taken, names)], schema=self._writer.schema
         )
-        self._writer.write_batch(batch)
+        self._writer.write_batch(written)
         for at, first, count in zip(*np.unique(which, return_index=True, return_counts=True), strict=True):
             if checked.reasons[at] not in self.reasons:
-                self.examples.append(RejectedRow(**batch.slice(first, 1).to_pylist()[0]))
+                self.examples.append(RejectedRow(**written.slice(first, 1).to_pylist()[0]))
             self.reasons[checked.reasons[at]] += int(count)
 
     def refuse_if_most(self, rows: int) -> None:

@@ -147,6 +147,34 @@ def test_files_of_one_name_in_two_folders_are_two_trains(fleet, file_of):
     assert [one.train for one in fleet.records("telemetry")] == ["b/0"]
 
 
+def test_small_files_that_are_checked_together_keep_their_own_trains_lines_and_clocks(fleet, file_of):
+    # Each file holds the hour that the clocks repeat once, so both mean its first pass.
+    files = {
+        "a/7.csv": "time,p\n2024-10-27 02:30,1\n",
+        "b/7.csv": "time,p\n2024-10-27 02:10,2\n\nnever,3\n",
+        "c/8.csv": "time,p\n2024-10-27 02:10,4\n2024-10-28,5,6\n",
+        "d/9.csv": "p,time\n7,2024-10-27 02:10\n",
+    }
+    result = fleet.upload("telemetry", file_of(archive(files)), set=["train:7"], repeats="keep")
+    assert [(one.file, one.line) for one in fleet.rejected(result.upload)] == [("b/7.csv", 4), ("c/8.csv", 3)]
+    assert {one.time[-6:] for one in fleet.records("telemetry")} == {"+02:00"}
+    fleet.withdraw(result.upload)
+    fleet.upload("telemetry", file_of(archive(files)), train_from="filename")
+    stored = {one.train: one.variables["p"] for one in fleet.records("telemetry")}
+    assert stored == {"a/7": 1, "b/7": 2, "c/8": 4, "d/9": 7}
+
+
+def test_odd_rows_in_a_long_file_leave_every_cell_and_line_number_right(fleet, file_of):
+    notes = [f'"{n}' + "\nand on" * 2000 + '"' if n % 90 == 0 else str(n) for n in range(3000)]
+    lines = [f"7,C{n},2024-01-01,{note}" + ",stray" * (n == 2999) for n, note in enumerate(notes)]
+    text = "train,code,start,note\n" + "\n".join(lines)
+    result = fleet.upload("logs", file_of(text))
+    assert [one.line for one in result.rejected_examples] == [text.count("\n") + 1]
+    fleet.set_variable("note", "state")
+    stored = {one.code: one.variables["note"] for one in fleet.records("logs")}
+    assert stored == {f"C{n}": note.strip('"') for n, note in enumerate(notes[:-1])}
+
+
 def test_tables_side_by_side_are_both_read(fleet, file_of):
     rows = [
         [],
