@@ -7,7 +7,7 @@ ON_A_CLUSTER := tests/gateway/test_conventions.py tests/gateway/test_keys.py tes
 	tests/gt_service tests/model_service/test_alerts.py \
 	tests/text_service/test_classifiers.py
 
-.PHONY: demo test test-cluster lint verify bench install servers lock
+.PHONY: demo test test-cluster test-slow test-whole-cluster lint verify bench install servers lock
 
 install: $(VENV)/installed
 
@@ -29,10 +29,15 @@ test-cluster: install
 	$(BIN)/pytest -m "not slow" --cluster $(ON_A_CLUSTER) $(ARGS)
 
 verify: install
-	$(BIN)/pytest -m slow
-	$(BIN)/pytest --cluster
+	$(MAKE) --jobs 2 --keep-going --output-sync test-slow test-whole-cluster
 	$(BIN)/python -m benchmarks.cluster
 	for version in 3.11 3.13; do $(MAKE) test VENV=$(VENV)-$$version PYTHON=python$$version || exit; done
+
+test-slow: install
+	$(BIN)/pytest -m slow $(ARGS)
+
+test-whole-cluster: install
+	$(BIN)/pytest --cluster $(ARGS)
 
 bench: install
 	$(BIN)/python -m benchmarks.interfaces $(ARGS)

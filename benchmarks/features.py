@@ -31,6 +31,7 @@ def features(client: Railcast, http: httpx.Client, name: str, scripts: Scripts) 
     """On a fleet and a classifier of this name, each building on those before it."""
     files, fleet, classifier = scripts.files, client.fleet(name), client.classifier(name)
     at, typed, text = fleet.path(), fleet.path("failure-types", TYPE), classifier.path
+    other = client.fleet(f"{name}-downloads")
     with scripts.texts.open(encoding="utf-8") as lines:
         texts = [row["text"] for row in islice(csv.DictReader(lines), 1000)]
 
@@ -74,6 +75,21 @@ def features(client: Railcast, http: httpx.Client, name: str, scripts: Scripts) 
             ["upload", name, "logs", files.logs[0]],
             lambda: fleet.upload("logs", files.logs[0]),
             lambda: fleet.put(timezone=files.timezone),
+        ),
+        Feature(
+            "The same logs again",
+            scripts.upload_again,
+            lambda: run(f"{at}/logs", files.logs[0]),
+            ["upload", name, "logs", files.logs[0]],
+            lambda: fleet.upload("logs", files.logs[0]),
+        ),
+        Feature(
+            "A zip of downloads",
+            scripts.upload_downloads,
+            lambda: run(other.path("logs"), scripts.downloads),
+            ["upload", other.name, "logs", scripts.downloads],
+            lambda: other.upload("logs", scripts.downloads),
+            lambda: other.put(timezone=files.timezone),
         ),
         Feature(
             "All logs as CSV",

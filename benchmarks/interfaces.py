@@ -4,6 +4,7 @@ the same run.
 
 import argparse
 import csv
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -40,16 +41,18 @@ def command(product: Product, *arguments: object) -> None:
 
 def inputs(folder: Path, seed: int, trains: int) -> Scripts:
     files = simulate(Scenario(seed=seed, trains=trains, single_log=True), folder / "files")
+    apart = simulate(Scenario(seed=seed, trains=trains, telemetry=None), folder / "apart").logs
+    downloads = Path(shutil.make_archive(str(folder / "downloads"), "zip", apart[0].parent))
     rng, texts = np.random.default_rng(seed), {}
     for _ in range(max(trains // 20, 1)):
         texts |= dict(draw_fault_texts(rng))
     with (folder / "texts.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("text", "label"), *texts.items()])
     print(
-        f"\n{trains} trains: {files.event_count:,} events, {files.reading_count:,} readings, "
-        f"{len(texts):,} texts\n"
+        f"\n{trains} trains: {files.event_count:,} events (or {len(apart):,} downloads), "
+        f"{files.reading_count:,} readings, {len(texts):,} texts\n"
     )
-    return Scripts(files, folder / "texts.csv", folder)
+    return Scripts(files, folder / "texts.csv", folder, downloads)
 
 
 def measure(product: Product, scripts: Scripts, label: str, only: str) -> None:

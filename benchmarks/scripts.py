@@ -3,6 +3,7 @@ no server.
 """
 
 import json
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +24,8 @@ class Scripts:
     files: SimulatedFleet
     texts: Path
     folder: Path
+    downloads: Path
+    """A zip of the same fleet's logs, with a file for each download. They overlap."""
 
     def _sql(self, *statements: str) -> None:
         with duckdb.connect() as database:
@@ -36,6 +39,20 @@ class Scripts:
                 TO '{self.folder}/events.parquet'""",
             f"""COPY (SELECT BAUNR, "FROM"::DATE AS day, CODE, count(*), sum(epoch("TO" - "FROM"))
                 FROM 'events.parquet' GROUP BY ALL) TO '{self.folder}/daily.parquet'""",
+        )
+
+    def upload_again(self) -> None:
+        self._sql(
+            f"""COPY (FROM 'events.parquet'
+                UNION FROM read_csv('{self.files.logs[0]}', types = {{'status_word': 'VARCHAR'}}))
+                TO '{self.folder}/merged.parquet'"""
+        )
+
+    def upload_downloads(self) -> None:
+        shutil.unpack_archive(self.downloads, self.folder / "unpacked")
+        self._sql(
+            f"""COPY (SELECT DISTINCT * FROM read_csv('unpacked/*.csv', types = {{'status_word': 'VARCHAR'}}))
+                TO '{self.folder}/merged.parquet'"""
         )
 
     def export_logs(self) -> None:

@@ -5,6 +5,7 @@ import sqlite3
 import tarfile
 from contextlib import closing
 
+import pyarrow.parquet as pq
 import pytest
 
 from railcast.client import Railcast
@@ -29,9 +30,10 @@ def contents(folder):
 def assert_it_is_whole(product, expected):
     reader = Railcast(product.url, expected["key"])
     depot.assert_same(expected["stored"], depot.everything(reader, "kept"))
-    depot.assert_same(
-        reader.fleet("kept").risk_table(), reader.fleet("kept").predictions(first="2000-01-01").table()
-    )
+    listed = reader.fleet("kept").predictions(first="2000-01-01").table()
+    depot.assert_same(reader.fleet("kept").risk_table(), listed)
+    whole = pq.read_table(reader.fleet("kept").parquet("predictions", first="2000-01-01"))
+    depot.assert_same(whole.drop_columns(["issued", "forecasts"]).to_pydict(), listed)
     depot.add_a_day(product.client.fleet("kept"))
     depot.assert_same(expected["a day later"], depot.everything(reader, "kept"))
     assert expected["a day later"]["predictions"] != expected["stored"]["predictions"]

@@ -6,8 +6,9 @@ import re
 from contextlib import suppress
 
 import pandas as pd
+import pytest
 
-from railcast.client import Railcast
+from railcast.client import Railcast, RailcastError
 from railcast.client.connection import Connection
 
 
@@ -57,6 +58,19 @@ def test_a_list_becomes_a_table_even_when_it_is_empty(fleet):
     assert pd.DataFrame(fleet.records("reports").table())[["train", "text"]].to_numpy().tolist() == [
         ["007", "车门"]
     ]
+
+
+def test_a_long_list_comes_as_parquet_with_its_types(fleet):
+    assert pd.read_parquet(fleet.parquet("predictions")).risk.dtype == float
+    assert pd.read_parquet(fleet.parquet("logs")).empty
+    rows = [{"train": "007", "code": "=1", "start": f"2024-01-0{day}", "speed": day / 2} for day in (1, 2)]
+    fleet.upload("logs", rows)
+    table = pd.read_parquet(fleet.parquet("logs", first="2024-01-02"))
+    assert table[["train", "code", "start", "variables.speed"]].to_numpy().tolist() == [
+        ["007", "=1", "2024-01-02", 1.0]
+    ]
+    with pytest.raises(RailcastError, match="table"):
+        fleet.parquet("alerts")
 
 
 def test_the_command_line_sends_any_request(product, fleet):

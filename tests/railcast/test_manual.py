@@ -1,6 +1,4 @@
-"""The README's and the first run's commands, as they are written, with the wheel installed outside
-the checkout.
-"""
+"""The README's and the first run's commands as written, with the wheel installed outside the checkout."""
 
 import os
 import re
@@ -20,13 +18,11 @@ ROOT = Path(__file__).parents[2]
 def shell(tmp_path_factory):
     """The options that run a command as a new user."""
     home, uv = tmp_path_factory.mktemp("home"), [sys.executable, "-m", "uv", "--quiet"]
-    subprocess.run([*uv, "build", "--wheel", "--out-dir", home, ROOT], check=True)
-    subprocess.run([*uv, "venv", "--python", sys.executable, home / "venv"], check=True)
-    # pandas is the reader's own, for the page's Python.
-    wanted = [*home.glob("*.whl"), "pandas", "--constraint", ROOT / "requirements.lock"]
-    subprocess.run(
-        [*uv, "pip", "install", "--compile-bytecode", "--python", home / "venv", *wanted], check=True
-    )
+    subprocess.run([*uv, "venv", "--seed", "--python", sys.executable, home / "venv"], check=True)
+    # uv has the dependencies there a minute sooner. pandas is the reader's own, for the page's Python.
+    wanted = ["--requirement", "pyproject.toml", "pandas", "--constraint", "requirements.lock"]
+    subprocess.run([*uv, "pip", "install", "--python", home / "venv", *wanted], check=True, cwd=ROOT)
+    subprocess.run([home / "venv/bin/pip", "install", "."], check=True, cwd=ROOT)
     environment = {
         name: value for name, value in os.environ.items() if not re.match("RAILCAST|XDG|PYTHON", name)
     }
@@ -41,7 +37,7 @@ def shell(tmp_path_factory):
 def script_of(page, port):
     blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     lines = "\n".join(f"python - <<'END'\n{code}END" if kind == "python" else code for kind, code in blocks)
-    # `.ci/run` runs `make test`; the wheel's installation and demo stand in for `pip` and `make demo`.
+    # `.ci/run` runs the `make` lines, and this file's setup the other two.
     return re.sub(r"(?m)^(make|pip|railcast up) .*", "", lines).replace("8740", port)
 
 

@@ -16,6 +16,7 @@ from infra.api.text import TextComparisonRow
 from infra.errors import Problem
 from text_service.language.tokenizer import Tokenizer
 from text_service.learning.examples import Examples
+from text_service.learning.fitting import ONE_FIT_AT_A_TIME
 from text_service.learning.lda_fitting import MOST_POINTS, PAPER_TOPICS, fit_topics, mixes
 from text_service.learning.lda_svm import points_of
 from text_service.learning.lesson import Progress
@@ -42,7 +43,8 @@ def compare(
     for at, (space, name) in enumerate(product(SPACES, LEARNERS)):
         progress(0.2 + 0.08 * at, f"{name} on {space}")
         known, new = vectors[space]
-        given = _learner(name, space, len(seen.texts)).fit(known, seen.labels).predict(new)
+        with ONE_FIT_AT_A_TIME:
+            given = _learner(name, space, len(seen.texts)).fit(known, seen.labels).predict(new)
         precision, recall, f1, _ = label_figures(held.labels, given).mean(axis=1).round(4)
         accuracy = round((given == held.labels).mean(), 4)
         rows.append(
