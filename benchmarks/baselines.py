@@ -1,6 +1,4 @@
-"""What a competent engineer would write with pandas and scikit-learn,
-from the files to a risk per unit and day.
-"""
+"""What a competent engineer would write with pandas and scikit-learn, from the files to daily risks."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -40,8 +40,7 @@ def planted(product: Product, name: str, **settings: object) -> None:
     rank = rank_of_planted(chronicles)
     print(
         f"{settings}: {mined.predictive} offered, the planted one at place "
-        f"{rank if rank is None else rank + 1}, "
-        f"in {mining.seconds:.1f} s and {peaks['long']} MB",
+        f"{rank if rank is None else rank + 1}, in {mining.seconds:.1f} s and {peaks['long']} MB",
         ""
         if rank is None
         else chronicles[rank].evaluation.model_dump(

@@ -1,6 +1,4 @@
-"""Every feature through each interface, on a small and a large simulated fleet, beside a script in
-the same run.
-"""
+"""Every feature through each interface, on a small and a large simulated fleet, beside a script."""
 
 import argparse
 import csv

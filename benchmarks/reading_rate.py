@@ -1,6 +1,4 @@
-"""Reading one train's predictions through the gateway,
-beside a bare FastAPI route that returns the same JSON.
-"""
+"""Reading one train's predictions through the gateway, beside a bare FastAPI route with the same JSON."""
 
 import json
 import os

@@ -1,6 +1,4 @@
-"""Each feature as an engineer would script it with DuckDB, pandas or scikit-learn: no checks, and
-no server.
-"""
+"""Each feature as an engineer would script it in DuckDB, pandas or scikit-learn: no checks, no server."""
 
 import json
 import shutil

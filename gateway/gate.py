@@ -1,6 +1,4 @@
-"""What happens to every request: an id, the key, its role and reach, the options, the size;
-then its route.
-"""
+"""What every request passes: an id, the key, its role and reach, the options, the size, and its route."""
 
 import asyncio
 import json
@@ -61,9 +59,7 @@ class Gate:
         return Catalogue(self._own.openapi(), known)
 
     async def _find(self, method: str, path: str) -> tuple[Operation, dict[str, str]]:
-        """A service that has been down since this process started must not keep the others from
-        being reached.
-        """
+        """A service that has been down since this process started must not block the others."""
         if len(self._documents) < len(SERVICES):
             with suppress(Problem):
                 return self._catalogue.find(method, path)

@@ -1,6 +1,4 @@
-"""What the OpenAPI document must show though no route's signature does: jobs' results and webhooks'
-messages.
-"""
+"""What the OpenAPI document shows beyond the routes' signatures: jobs' results and webhooks' messages."""
 
 import json
 

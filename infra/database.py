@@ -125,9 +125,8 @@ def _begin_postgresql(connection: Connection) -> None:
         # A repeatable read would see the tables as they were before the wait for the lock. The timeouts keep
         # a frozen process from holding up all others.
         connection.exec_driver_sql(
-            "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '90s'; "
-            "SET LOCAL idle_in_transaction_session_timeout = '60s'; SELECT "
-            f"pg_advisory_xact_lock({_WRITERS_LOCK})",
+            "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '90s'; SET LOCAL "
+            f"idle_in_transaction_session_timeout = '60s'; SELECT pg_advisory_xact_lock({_WRITERS_LOCK})",
             execution_options={"no_parameters": True},
         )
 

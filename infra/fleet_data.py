@@ -21,8 +21,7 @@ MOST_KM_A_DAY = 5000
 _EMPTY: dict[Rollup, str] = {
     "days": "0 AS records, NULL::TIMESTAMP AS first_moment, NULL::TIMESTAMP AS last_moment, "
     "NULL::TIMESTAMP AS odometer_first_at, 0.0::DOUBLE AS odometer_first, NULL::TIMESTAMP AS "
-    "odometer_last_at, "
-    "0.0::DOUBLE AS odometer_last, NULL::TIMESTAMP AS available_at",
+    "odometer_last_at, 0.0::DOUBLE AS odometer_last, NULL::TIMESTAMP AS available_at",
     "codes": "'' AS value, 0 AS count, 0 AS micros, 0 AS ended, 0 AS ended_micros",
     "states": "'' AS variable, '' AS value, 0 AS count, 0 AS micros, 0 AS ended, 0 AS ended_micros",
     "numbers": "'' AS variable, 0 AS count, 0.0::DOUBLE AS mean, 0.0::DOUBLE AS variance, "
@@ -38,6 +37,11 @@ def snapshot(fleet: str) -> FleetSnapshot:
     if known is None or answer.status_code != 204:
         known = _latest[fleet] = FleetSnapshot.model_validate_json(answer.content)
     return known
+
+
+def as_number(text: str) -> str:
+    """SQL for a variable's text as a number; null for a stray, and for what is too large to be measured."""
+    return f"CASE WHEN abs(try_cast({text} AS DOUBLE)) < 1e30 THEN try_cast({text} AS DOUBLE) END"
 
 
 class FleetData:
@@ -73,9 +77,8 @@ class FleetData:
         rows = f"(SELECT * FROM {self._rows('telemetry', since)})"
         stored = set(self.cursor.sql(f"FROM {rows}").columns)
         cells = "".join(
-            f", CASE WHEN variable = '{key}' THEN coalesce(value_plain, value_to, value_from) "
-            f"WHEN variable IS NULL THEN {f'{key}_plain' if f'{key}_plain' in stored else 'NULL'} END "
-            f"AS {key}"
+            f", CASE WHEN variable = '{key}' THEN coalesce(value_plain, value_to, value_from) WHEN variable "
+            f"IS NULL THEN {f'{key}_plain' if f'{key}_plain' in stored else 'NULL'} END AS {key}"
             for key in variables
         )
         return f"(SELECT train, time, time_day, time_is_date {cells} FROM {rows})"
@@ -89,9 +92,7 @@ class FleetData:
         return f"(SELECT * FROM {self._rows(kind)} AND variable IS NOT NULL)"
 
     def values(self, kind: Kind, variable: str) -> str:
-        """The records' keys and times with one variable's text as `value_from`, `value_to` and
-        `value_plain`.
-        """
+        """The records with one variable's text as `value_from`, `value_to` and `value_plain`."""
         rows = f"(SELECT * FROM {self._rows(kind)})"
         stored = set(self.cursor.sql(f"FROM {rows}").columns)
         cells = [f"{variable}_{slot}" if f"{variable}_{slot}" in stored else "NULL" for slot in SLOTS]

@@ -1,6 +1,4 @@
-"""The seven kinds of record: their columns, the usual names of those,
-and what makes two rows the same record.
-"""
+"""The seven kinds of record: their columns, the usual names of those, and what makes two rows the same."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,22 +14,19 @@ CellType = Literal["id", "text", "time", "end", "number", "flag"]
 
 _TRAIN = (
     "train_id train_no train_number baunr machine_id machine vehicle vehicle_id vehicle_no vehicle_number "
-    "fahrzeug fahrzeugnummer fahrzeugnr fahrzeug_id fzg fzgnr lok loknummer loknr lokomotive "
-    "triebfahrzeug tfz "
-    "locomotive loco car car_number unit_id unit_number turbine_num turbine turbine_id asset asset_id "
+    "fahrzeug fahrzeugnummer fahrzeugnr fahrzeug_id fzg fzgnr lok loknummer loknr lokomotive triebfahrzeug "
+    "tfz locomotive loco car car_number unit_id unit_number turbine_num turbine turbine_id asset asset_id "
     "车号 机车号 车辆号 车组号 车辆编号 列车号 机车 车辆 列车 zug unit equipment"
 )
 _CODE = (
     "error_id error_code event_code fault_code diagnostic_code alarm_code alarm_id dtc fehlercode "
-    "diagnosecode "
-    "stoercode meldecode ereigniscode kode 故障代码 故障码 事件代码 诊断代码 代码"
+    "diagnosecode stoercode meldecode ereigniscode kode 故障代码 故障码 事件代码 诊断代码 代码"
 )
 _MOMENT = "datetime timestamp zeitstempel zeitpunkt 发生时间 故障时间 时间戳"
 _DAY, _CLOCK = "date datum 日期", "time uhrzeit zeit 时间"
 _TEXT = (
-    "description beschreibung kurztext meldungstext fehlertext fehlerbeschreibung stoerungstext "
-    "befund narrative "
-    "故障描述 故障现象 故障内容 维修内容 检修内容 描述 内容 meldung bemerkung remarks comment 备注"
+    "description beschreibung kurztext meldungstext fehlertext fehlerbeschreibung stoerungstext befund "
+    "narrative 故障描述 故障现象 故障内容 维修内容 检修内容 描述 内容 meldung bemerkung remarks comment 备注"
 )
 _COMPONENT = "comp komponente bauteil baugruppe part 部件 组件 故障部件"
 

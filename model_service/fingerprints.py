@@ -13,9 +13,7 @@ def digest(content: object) -> str:
 
 
 def train_digests(fleet: FleetSnapshot, truth: pa.Table) -> dict[str, str]:
-    """Of each train with logs or telemetry: its records, and its rows of `truth`, which begin with the
-    train.
-    """
+    """Of each train with logs or telemetry: its records, and the rows of `truth` that begin with it."""
     inputs = defaultdict[str, list[object]](list)
     for kind, held in fleet.holdings.items():
         for train, own in held.trains.items():

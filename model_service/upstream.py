@@ -29,9 +29,7 @@ class Upstream:
 
     @classmethod
     def as_trained(cls, fleet: FleetSnapshot, failure_type: str, data: DataSnapshot) -> "Upstream":
-        """What Railcast settled from the data stays as it was in training;
-        what the user sets since then counts.
-        """
+        """What Railcast settled from the data stays as in training; what the user has set since counts."""
         silent_is_normal = (
             data.silent_days == "normal" if fleet.settings.silent_days == "auto" else fleet.silent_is_normal
         )

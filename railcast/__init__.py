@@ -1,3 +1,1 @@
-"""What a user holds: the command line, the Python client (`railcast.client`),
-the launcher and a simulated fleet.
-"""
+"""What a user holds: the command line, the Python client, the launcher and a simulated fleet."""

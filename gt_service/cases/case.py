@@ -99,9 +99,7 @@ class Case:
         return self.beliefs[-1].day
 
     def stays(self) -> list[Visit]:
-        """The visits with overlapping ones joined: an order's lines,
-        or an order and the report's own dates.
-        """
+        """The visits, with those that overlap joined, such as the lines of one order."""
         joined: list[Visit] = []
         for visit in sorted(self.visits):
             if joined and visit.start <= joined[-1].end:

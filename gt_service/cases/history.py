@@ -1,6 +1,4 @@
-"""The ground truth as tables for learning: the cases for labels,
-and each train's dated marks for features.
-"""
+"""The ground truth as tables for learning: cases for labels, and each train's dated marks for features."""
 
 import pyarrow as pa
 

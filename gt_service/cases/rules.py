@@ -109,9 +109,7 @@ class _History:
                 yield case
 
     def given(self, record: Record) -> None:
-        """Confirmed failures and failure codes count as they are,
-        and take in the visit that has just ended.
-        """
+        """Confirmed failures and failure codes count as given, and take in a visit that just ended."""
         if record.type == "no_fault_found":
             (case := self._new()).add(record)
             case.believe(self.today, ("unnecessary_layover", record.day))
@@ -247,9 +245,7 @@ class _History:
         return None
 
     def closed(self) -> list[Case]:
-        """A report that is still waiting belongs to a visit or a confirmed failure beside it,
-        or stands alone.
-        """
+        """A waiting report belongs to a visit or a confirmed failure beside it, or stands alone."""
         for report in self._waiting:
             at = bisect_left(self._given, report.day - self._rules.late_report_days, key=_day)
             until = bisect_right(self._given, report.day + self._rules.pairing_days, key=_day)

@@ -148,9 +148,8 @@ def _notes(
     untyped = sum(record.type == "unknown" for record in matched)
     if untyped and not any(case.kind == "failure" for case in cases):
         notes.append(
-            f"{untyped:,} matching orders have no known type, and alone are no failures. Map their "
-            "words in the "
-            "fleet's `order_types`, or upload them with set=type:corrective."
+            f"{untyped:,} matching orders have no known type, and alone are no failures. Map their words in "
+            "the fleet's `order_types`, or upload them with set=type:corrective."
         )
     if not matched:
         notes.append("No record matches this failure type.")

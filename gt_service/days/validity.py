@@ -1,6 +1,4 @@
-"""Each train's days: whether it can be judged on one,
-and whether a model may learn from it (Techlok, 2.5).
-"""
+"""Each train's days: on which it can be judged, and from which a model may learn (Techlok, 2.5)."""
 
 from datetime import date
 

@@ -79,9 +79,7 @@ class MatchedRecord(Answer):
 
 
 class DecisionRequest(Question):
-    """`confirm`, `redate` and `dismiss` name a `case`; `add` names a `train`;
-    `redate` and `add` need a `day`.
-    """
+    """`confirm`, `redate` and `dismiss` name a `case`, `add` a `train`. `redate` and `add` need a `day`."""
 
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"action": "add", "train": "185-001", "day": "2024-03-05"}]}

@@ -32,9 +32,7 @@ class JobRow(SQLModel, table=True):
     behind: str | None = None
     """Another line, whose older jobs must have ended before this one starts."""
     parent: int | None = Field(default=None, index=True)
-    """The job that this is a part of. That one runs on without a worker or a lease until its parts are
-    done.
-    """
+    """The job that this is a part of, which needs no worker or lease until its parts are done."""
     handed: dict[str, Any] | None = Field(default=None, sa_type=JSON)
     """What the whole needs after its parts: its own notes, or a part's result. It may name files."""
     state: str = Field(default="queued", index=True)

@@ -84,9 +84,8 @@ class OrderEvidence:
     def _open(self, best: Order, rival: Order) -> Problem:
         spelled = {"dmy": "%d/%m/%Y", "mdy": "%m/%d/%Y", "ymd": "%y/%m/%d"}
         return Problem(
-            f"Dates such as {self._example(best, rival)} are ambiguous: no date in the file shows "
-            "which number is "
-            f"the day. Pass date_format={spelled[best]} or date_format={spelled[rival]}."
+            f"Dates such as {self._example(best, rival)} are ambiguous: no date in the file shows which "
+            f"number is the day. Pass date_format={spelled[best]} or date_format={spelled[rival]}."
         )
 
     def _mixed(self, best: Order, rival: Order) -> Problem:
@@ -110,9 +109,7 @@ def joined(columns: list[pa.Array]) -> pa.Array:
 
 
 def read_moments(texts: pa.Array, known: DateFormat | None, evidence: OrderEvidence) -> Moments:
-    """Without a known format this takes the likeliest order here;
-    `evidence` later tells if that was right.
-    """
+    """Without a known format this takes the likeliest order; `evidence` later tells if that was right."""
     texts = same_width(texts.fill_null(""))
     size = len(texts)
     moments = Moments(np.zeros(size, np.int64), *(np.zeros(size, np.bool_) for _ in range(4)))

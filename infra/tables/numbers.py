@@ -57,9 +57,7 @@ class MarkEvidence:
         self.examples = other.examples | self.examples
 
     def settled(self, *, german_office: bool) -> dict[str, Mark]:
-        """The mark of each column that has such cells: by its own other cells,
-        or else by the other columns'.
-        """
+        """The mark of each column with such cells: by its own other cells, or else by other columns'."""
         everywhere = sum(self.shown.values(), Counter[Mark]())
         marks: dict[str, Mark] = {}
         for column, example in self.examples.items():

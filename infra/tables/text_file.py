@@ -16,9 +16,7 @@ _BREAK = re.compile(rb'[\s,;"]')
 
 
 def _sample(file: File) -> bytes:
-    """The words that are not ASCII. Among plain cells a few umlauts or Chinese
-    words are too easily overlooked.
-    """
+    """The words that are not ASCII. Among plain cells, a few umlauts are too easily overlooked."""
     with file.path.open("rb") as binary:
         blocks = iter(partial(binary.read, 1 << 20), b"")
         block = next((block for block in blocks if not block.isascii()), None) or file.start(4096)

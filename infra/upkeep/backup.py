@@ -147,9 +147,8 @@ def _copied_tables(connection: Connection) -> list[Table]:
 def _check_empty(connection: Connection) -> None:
     if any(connection.execute(select(table).limit(1)).first() for table in _copied_tables(connection)):
         raise Problem(
-            "The installation to restore into has been used. Restore into a new data folder, or a "
-            "new database "
-            "and store, before you start Railcast on it."
+            "The installation to restore into has been used. Restore into a new data folder, or a new "
+            "database and store, before you start Railcast on it."
         )
 
 

@@ -40,10 +40,9 @@ def check_store(row: InstallationRow) -> None:
     if found != (row.id.encode() if found or row.marked else None):
         raise Problem(
             "The file store "
-            f"{'belongs to another database' if found else 'lacks the files of this database'}. "
-            "Give every process the RAILCAST_DATABASE_URL and RAILCAST_STORE_URL of the first start, "
-            "or begin "
-            "with a new database and an empty store.",
+            f"{'belongs to another database' if found else 'lacks the files of this database'}. Give every "
+            "process the RAILCAST_DATABASE_URL and RAILCAST_STORE_URL of the first start, or begin with a "
+            "new database and an empty store.",
             503,
         )
 

@@ -1,6 +1,4 @@
-"""What every service's FastAPI app has: the internal secret, the request id,
-and errors as problem documents.
-"""
+"""What every service's app has: the internal secret, the request id, and errors as problem documents."""
 
 import hmac
 import threading
@@ -107,9 +105,7 @@ def render_errors(app: FastAPI) -> None:
 
 
 class _RendersTheRest:
-    """Starlette would raise an error again after its handler, and the server would then drop the
-    connection.
-    """
+    """Starlette would raise an error again after its handler, and the server would drop the connection."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -116,14 +116,17 @@ class Period:
     def bounds(self) -> tuple[date, date]:
         return self.first or date(1900, 1, 1), self.last or date(2200, 1, 1)
 
+    def check(self) -> "Period":
+        if self.first and self.last and self.first > self.last:
+            raise Problem(f"`from` ({self.first}) is after `to` ({self.last}).")
+        return self
+
 
 async def period_of(
     first: Annotated[Day | None, Query(alias="from", description="The first day, included.")] = None,
     last: Annotated[Day | None, Query(alias="to", description="The last day, included.")] = None,
 ) -> Period:
-    if first and last and first > last:
-        raise Problem(f"`from` ({first}) is after `to` ({last}).")
-    return Period(first, last)
+    return Period(first, last).check()
 
 
 Paged = Annotated[Paging, Depends(_paging)]

@@ -56,10 +56,9 @@ def put_fleet(fleet: Name, settings: Annotated[FleetSettings | None, Body()] = N
             )
         elif (zone := row.settings.timezone) != changes.get("timezone", zone) and _has_times(session, fleet):
             raise Problem(
-                f"The fleet's records were read in {zone}, and another zone would shift them. "
-                "Withdraw its uploads "
-                "first, or make a new fleet. For a single file in another zone, pass `timezone` with "
-                "the upload.",
+                f"The fleet's records were read in {zone}, and another zone would shift them. Withdraw its "
+                "uploads first, or make a new fleet. For a single file in another zone, pass `timezone` "
+                "with the upload.",
                 409,
             )
         elif row.chosen | changes != row.chosen:

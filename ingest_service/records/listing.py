@@ -26,9 +26,7 @@ class RecordList:
     period: Period
 
     def fetch(self, offset: int, most: int | None) -> Iterator[pa.Table]:
-        """By train and time, a few trains at once,
-        so that a page of a large fleet sorts only what it needs.
-        """
+        """By train and time. It takes a few trains at once, so that a page sorts only what it needs."""
         variables = self.fleet.holdings[self.kind.name].variables
         yield public_records(self.fleet, self.kind, variables, united(self.kind, []), None)
         where, parameters = self._filter()

@@ -34,9 +34,7 @@ class _Groups:
         return np.asarray(how.reduceat(values[self._order], self._starts))
 
     def where_extreme(self, how: np.ufunc, by: Integers, values: NDArray[Any]) -> NDArray[Any]:
-        """The value in the row with each group's least or greatest `by`; of several,
-        the least or greatest.
-        """
+        """The value in each group's row with the extreme `by`; of several such, the extreme value."""
         there = by[self._order] == np.repeat(self.reduce(how, by), self.sizes)
         never = np.inf if how is np.minimum else -np.inf
         return np.asarray(how.reduceat(np.where(there, values[self._order], never), self._starts))

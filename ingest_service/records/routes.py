@@ -59,9 +59,7 @@ for _kind in RECORD_KINDS.values():
 
 @router.get("/daily", **page_of(DailyRollup))
 def list_daily_rollups(fleet: Name, page: Paged, period: InPeriod, train: Word | None = None) -> Response:
-    """Per train and day: each code's and state's count and duration, each number's statistics,
-    uptime, distance.
-    """
+    """Per train and day: counts and durations of codes and states, statistics, uptime and distance."""
     days = DailyList(current_snapshot(fleet), train, period)
     return page.of_slices(len(days), days.build, DailyRollup)
 

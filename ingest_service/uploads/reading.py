@@ -1,6 +1,4 @@
-"""Reading one upload: its tables, checked on several threads,
-into staged rows and a file of rejected ones.
-"""
+"""Reading one upload's tables, on several threads, into staged rows and a file of rejected ones."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

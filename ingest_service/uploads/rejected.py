@@ -73,7 +73,6 @@ class RejectedRows:
                 if one.reason not in _DECLARED
             )
             raise Problem(
-                f"{bad:,} of {rows:,} rows are bad, so nothing was stored. {causes}. "
-                "Check the options `column` and `date_format`; column=start:Day&column=start:Time "
-                "joins two columns."
+                f"{bad:,} of {rows:,} rows are bad, so nothing was stored. {causes}. Check the options "
+                "`column` and `date_format`; column=start:Day&column=start:Time joins two columns."
             )

@@ -52,9 +52,8 @@ def counted(result: UploadResult, counts: Counts) -> UploadResult:
     result.duplicates -= counts.stored
     if counts.overridden:
         result.notes.append(
-            f"{counts.overridden:,} rows are the same record as a later line of their file, but "
-            "differ from it. "
-            "The later line counts; repeats=keep would keep both."
+            f"{counts.overridden:,} rows are the same record as a later line of their file, but differ from "
+            "it. The later line counts; repeats=keep would keep both."
         )
     return result
 

@@ -49,9 +49,7 @@ class Placer:
         return np.asarray(moved & ~moments.is_instant & ~moments.is_date)
 
     def stepping_back(self, moments: Moments, series: list[pa.Array], seen: dict[object, int]) -> Flags:
-        """The readings in a repeated hour that come after their series has been there, or further,
-        already.
-        """
+        """The readings in a repeated hour whose series has already been there, or further."""
         later = np.zeros(len(moments.values), np.bool_)
         twice = self._file.instants(moments.values, second_pass=True) != self._file.instants(moments.values)
         rows = np.flatnonzero(twice & moments.readable & ~moments.is_instant & ~moments.is_date)

@@ -1,6 +1,4 @@
-"""An alert's life. A source tells the episodes that the records show now, and the alerts follow, each
-keeping its id.
-"""
+"""An alert's life. A source tells the episodes that the records show; alerts follow, and keep their ids."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence

@@ -7,9 +7,7 @@ from infra.clock import Integers
 
 
 class Events(NamedTuple):
-    """By train, time and item, and none twice. An item is a number that stands for a code or a sensor's
-    bin.
-    """
+    """By train, time and item, and none twice. An item's number stands for a code or a sensor's bin."""
 
     train: Integers
     time: Integers

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import bdtrc
 
 from infra.clock import Integers
-from model_service.chronicles.history import History, Pattern, Spans
+from model_service.chronicles.history import Failures, History, Pattern, Spans
 from model_service.chronicles.matching import FREE, Forecasts, Matcher, distinct, items_of, rank
 from model_service.chronicles.sequences import clipped, in_service, joined
 from model_service.features.kernels import compiled
@@ -59,7 +59,7 @@ class Judge:
 
     def figures(self, forecasts: Forecasts) -> Figures:
         forecasts = distinct(forecasts, self._failures)
-        right, failure = self._right(forecasts)
+        right, failure = borne_out(forecasts, self._failures)
         due = self._due[failure]
         touch = (self._failures.earliest[failure] <= forecasts.latest[right]) & (
             self._failures.latest[failure] >= forecasts.earliest[right]
@@ -99,14 +99,6 @@ class Judge:
             p_value=min(p_value, 1.0) if hits else 1.0,
         )
 
-    def _right(self, forecasts: Forecasts) -> tuple[Integers, Integers]:
-        """The rows of the right forecasts, and of their failures."""
-        failures = self._failures
-        following = rank(failures.train, failures.earliest, forecasts.train, forecasts.fired)
-        last = rank(failures.train, failures.earliest, forecasts.train, forecasts.fired + _reach(forecasts))
-        right = np.flatnonzero(last > following)
-        return right, following[right]
-
     def _elsewhere(self, train: Integers, fired: Integers, reach: Integers) -> float:
         """The precision of these forecasts on other trains, which a bad week of the whole fleet raises."""
         failures, known, until = self._failures, self._known, fired + reach
@@ -130,6 +122,14 @@ def judge_together(patterns: Sequence[Pattern], history: History, *, begin: int,
     train, fired, earliest, latest = np.concatenate([np.empty((4, 0), np.int64), *each], axis=1)
     together = Forecasts(train, fired, earliest, latest, fired[:, None])
     return Judge(history, begin=begin, end=end).figures(together.take(np.lexsort((-latest, fired, train))))
+
+
+def borne_out(forecasts: Forecasts, failures: Failures) -> tuple[Integers, Integers]:
+    """The rows of the right forecasts, and of their failures, which may come half as late again."""
+    following = rank(failures.train, failures.earliest, forecasts.train, forecasts.fired)
+    last = rank(failures.train, failures.earliest, forecasts.train, forecasts.fired + _reach(forecasts))
+    right = np.flatnonzero(last > following)
+    return right, following[right]
 
 
 def _reach(forecasts: Forecasts) -> Integers:

@@ -113,9 +113,8 @@ def _discover(run: Run, history: History, request: MiningRequest) -> Discovery:
             else f"max_memory_mb ({request.max_memory_mb:g})"
         )
         raise Problem(
-            f"Mining stopped at its budget of {over.resource}, after {over.found:,} patterns, and "
-            "nothing was "
-            f"changed. Raise min_support, lower lookback_days or max_events, or raise {budget}."
+            f"Mining stopped at its budget of {over.resource}, after {over.found:,} patterns, and nothing "
+            f"was changed. Raise min_support, lower lookback_days or max_events, or raise {budget}."
         ) from None
 
 
@@ -138,10 +137,9 @@ def _message(discovery: Discovery, together: ChronicleEvaluation | None, failure
         return f"{listed} from {discovery.sequences:,} failures proved predictive {tested}."
     count = sum(found.predictive for found in discovery.found)
     return (
-        f"{count} chronicle{'s' * (count > 1)} from {discovery.sequences:,} failures proved "
-        "predictive on later data: "
-        f"{together.right:,} of {together.forecasts:,} forecasts were right, and {together.caught:,} of "
-        f"{together.failures:,} failures were foreseen."
+        f"{count} chronicle{'s' * (count > 1)} from {discovery.sequences:,} failures proved predictive on "
+        f"later data: {together.right:,} of {together.forecasts:,} forecasts were right, and "
+        f"{together.caught:,} of {together.failures:,} failures were foreseen."
     )
 
 
@@ -181,9 +179,8 @@ def write(run: Run, writing: Writing) -> None:
                 f"{quoted(unknown[0])} names no variable of the fleet, or is not like 'daily bar < 8.5'."
             )
         raise Problem(
-            f"No train has logged the code {quoted(unknown[0])}. Check its spelling, or add it to the "
-            "code list "
-            "with a description. A sensor's event is written like 'daily tank_pressure < 8.5'."
+            f"No train has logged the code {quoted(unknown[0])}. Check its spelling, or add it to the code "
+            "list with a description. A sensor's event is written like 'daily tank_pressure < 8.5'."
         )
     pattern = pattern_of(written, items)
     evaluation = _tested(pattern, records.history(items, written.chatter_minutes), records, BacktestPeriod())

@@ -12,7 +12,7 @@ from sqlmodel import Session
 
 from infra import store
 from infra.api.chronicles import Chronicle
-from infra.clock import day_number, zone
+from infra.clock import Integers, day_number, zone
 from infra.database import reading
 from infra.errors import Problem
 from infra.fleet_data import snapshot
@@ -32,15 +32,13 @@ from model_service.chronicles.forecast_files import (
     write_forecasts,
 )
 from model_service.chronicles.history import Failures
+from model_service.chronicles.judging import borne_out
 from model_service.chronicles.loading import Records, dated_by_day
 from model_service.chronicles.matching import Forecasts, distinct, forecasts
 from model_service.chronicles.tables import ChronicleRow, ForecastsRow, chronicles_of, forecasts_of
 from model_service.chronicles.wording import items_in, pattern_of
 from model_service.fingerprints import digest, train_digests
 from model_service.upstream import Upstream
-
-GRACE = 1.5
-"""As in the evaluation: a failure up to half as late again still bears a forecast out."""
 
 
 class _Seen(BaseModel):
@@ -160,21 +158,10 @@ def _matches(records: Records, chronicles: list[Chronicle]) -> Iterator[pa.Table
             yield pa.table(columns, schema=SCHEMA)
 
 
-def _failed(found: Forecasts, failures: Failures) -> list[int]:
-    own = np.searchsorted(failures.train, [found.train, found.train + 1]).T
-    return [
-        int(
-            next(
-                (
-                    time
-                    for time in failures.earliest[low:high]
-                    if fired < time <= fired + GRACE * (latest - fired)
-                ),
-                -1,
-            )
-        )
-        for (low, high), fired, latest in zip(own, found.fired, found.latest, strict=True)
-    ]
+def _failed(found: Forecasts, failures: Failures) -> Integers:
+    times, (right, failure) = np.full(len(found.train), -1), borne_out(found, failures)
+    times[right] = failures.earliest[failure]
+    return times
 
 
 def _episodes(sheet: Sheet, train: str, today: int) -> Iterator[Episode]:

@@ -15,11 +15,10 @@ from infra.api.chronicles import (
 from infra.api.jobs import Job
 from infra.clock import day_number
 from infra.database import reading, writing
-from infra.errors import Problem
 from infra.fleet_data import snapshot
 from infra.jobs.queue import announce, enqueue
 from infra.messages.jobs import RECOGNISE
-from infra.web.lists import InPeriod, Paged, page_of
+from infra.web.lists import InPeriod, Paged, Period, page_of
 from model_service.chronicles.forecast_files import sheet_in
 from model_service.chronicles.jobs import BACKTEST, MINE, WRITE, Mining, Testing, Writing
 from model_service.chronicles.tables import ForecastsRow, chronicle_or_raise, chronicles_of, forecasts_of
@@ -48,9 +47,8 @@ def list_chronicles(fleet: Name, type: Name, page: Paged) -> Response:
     notes = [state.message if state and state.message else "This failure type has not been mined yet."]
     if outdated := [str(row.id) for row in rows if row.definition != definition]:
         notes.append(
-            "The failure type has been redefined, so the figures of chronicles "
-            f"{', '.join(outdated[:10])} are "
-            "of other failures. Mine or write them again."
+            f"The failure type has been redefined, so the figures of chronicles {', '.join(outdated[:10])} "
+            "are of other failures. Mine or write them again."
         )
     return page.of_slices(
         len(rows), lambda start, stop: [row.public() for row in rows[start:stop]], Chronicle, notes=notes
@@ -94,8 +92,7 @@ def backtest_chronicle(
 ) -> Job:
     """The job's result is its evaluation on that period, or on all of the history."""
     period = period or BacktestPeriod()
-    if period.first and period.last and period.first > period.last:
-        raise Problem(f"`from` ({period.first}) is after `to` ({period.last}).")
+    Period(period.first, period.last).check()
     with writing() as session:
         chronicle_or_raise(session, fleet, type, chronicle)
         return enqueue(
@@ -107,9 +104,7 @@ def backtest_chronicle(
 def list_forecasts(
     fleet: Name, page: Paged, period: InPeriod, failure_type: Name | None = None, train: Word | None = None
 ) -> Response:
-    """Those that stood in the period, the latest first; without one, those that stand on the fleet's last
-    day.
-    """
+    """Those that stood in the period, or without one on the fleet's last day. The latest come first."""
     first, last = period.bounds
     if failure_type:
         definition_of(fleet, failure_type)

@@ -14,9 +14,7 @@ _BIN = re.compile(r"daily (.+?) ?([<>]) ?(-?[0-9]*\.?[0-9]+(?:e[+-]?[0-9]+)?)")
 
 
 def _means(data: FleetData) -> str:
-    """Of whole valid days. `valid_days` must be registered. The telemetry's variable hides the logs'
-    namesake.
-    """
+    """Of the whole days in the registered `valid_days`. A sensor hides its namesake in the logs."""
     sensors = list(data.fleet.holdings["telemetry"].variables) or [""]
     return f"""(SELECT train, day, variable, round(mean, 9) AS mean
         FROM (FROM {data.numbers("telemetry")}

@@ -139,9 +139,7 @@ class _Computer:
         return np.asarray(feature.days - self.days_since(feature) % feature.days)
 
     def own_rate(self, feature: Feature) -> Floats:
-        """The log-odds of a failure within `days`,
-        at the train's own rate so far drawn towards the fleet's.
-        """
+        """The log-odds of a failure within `days`, at the train's own rate drawn towards the fleet's."""
         series, begin, end = self._along(feature.key)
         within = series.values * (series.happened >= self._panel.first_row[series.rows])
         totals = np.concatenate([[0], np.cumsum(within, dtype=np.float64)])

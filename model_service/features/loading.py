@@ -312,9 +312,7 @@ def _entries_of(matrix: sparse.csr_array, at: int) -> tuple[Rows, Floats]:
 
 
 def _changes(beliefs: list[tuple[int, ...]]) -> Iterator[tuple[int, int, int, int | None]]:
-    """When a day gained or lost its mark: the day known, 1 or -1, the day marked,
-    and the latest marked day.
-    """
+    """Each gain or loss of a mark: the day known, 1 or -1, the day marked, and the latest marked day."""
     steps: Counter[tuple[int, int]] = Counter()
     for day, known_from, known_until in beliefs:
         steps[max(known_from, day), day] += 1

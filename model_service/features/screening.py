@@ -41,9 +41,7 @@ def _backwards(residuals: Floats, first_row: Rows, keep: NDArray[np.float64]) ->
 def _sums(
     rows: Rows, values: Floats, seen: Flags, stretch: Rows, stretches: int, ahead: Floats, damp: bool
 ) -> NDArray[np.float64]:
-    """Per stretch: entries, their sum, damped sum and squares; and per span,
-    the label's sum alone and by value.
-    """
+    """Per stretch: entries, their sum, damped sum, squares; per span, the label's sum alone and by value."""
     spans = ahead.shape[1]
     sums = np.zeros((stretches, 4 + 2 * spans))
     for entry in range(len(rows)):

@@ -19,9 +19,7 @@ _STATISTIC = {
 
 
 def shown_as(feature: Feature) -> Feature:
-    """The plain figure that stands for a feature in a reason: an engineer can check a count,
-    but no decayed one.
-    """
+    """The figure that stands for a feature in a reason. An engineer can check a count, but no decayed one."""
     if feature.transform in ("days_since", "km_since", "cycle", "fixed"):
         return feature
     if not feature.key.adds_up:

@@ -1,5 +1,4 @@
-"""The layover model: one logistic regression on a call's words, one on its signs in the logs, and their
-blend.
+"""The layover model: a blend of two logistic regressions, on a call's words and on its signs in the logs.
 
 A fleet has a few hundred calls at best, so both are linear and few signs are kept.
 """

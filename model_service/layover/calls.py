@@ -26,9 +26,7 @@ class PastCall:
 
 
 def words_of(text: str | None) -> dict[str, str]:
-    """Each word's stem, which spans its endings, and the word itself. Chinese comes as pairs of
-    characters.
-    """
+    """Each word, and its stem, which spans its endings. Chinese comes as pairs of characters."""
     words: dict[str, str] = {}
     for word in re.findall(r"[\u3400-\u9fff]+|[^\W\u3400-\u9fff]+", text or ""):
         if _CHINESE.fullmatch(word):

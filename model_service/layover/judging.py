@@ -84,9 +84,8 @@ class Walk:
         )
         if min(no_fault.sum(), evaluation.tested_failures) < _FEWEST_TESTED:
             message = (
-                f"Too few calls to learn from: {faults} real faults and {layovers} unnecessary "
-                "layovers have fresh "
-                f"logs, and {EACH_NEEDED} of each are needed, spread over time. {_CANNOT_TELL}"
+                f"Too few calls to learn from: {faults} real faults and {layovers} unnecessary layovers "
+                f"have fresh logs, and {EACH_NEEDED} of each are needed, spread over time. {_CANNOT_TELL}"
             )
             return Judgement("too_few_failures", message, evaluation)
         area, base_rate = ranking.pr_auc(chance, no_fault), float(no_fault.mean())

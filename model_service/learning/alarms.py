@@ -14,9 +14,7 @@ _LAGS = (1, 3, 7)
 
 
 def sustained(risk: Floats, train: NDArray[np.integer], days: int) -> Floats:
-    """The lowest risk of each row and those just before it,
-    so that one threshold asks for consecutive days.
-    """
+    """The lowest risk of each row and those just before, so that one threshold asks for days in a row."""
     lowest = risk.copy()
     for back in range(1, days):
         lowest[:back] = 0

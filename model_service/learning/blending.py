@@ -1,6 +1,4 @@
-"""Choosing among the learners and calibrating them, in one step,
-by how they did on days they had not seen.
-"""
+"""Choosing among the learners and calibrating them at once, by how they did on days they had not seen."""
 
 import numpy as np
 from scipy.optimize import minimize

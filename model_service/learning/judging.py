@@ -86,9 +86,8 @@ def _too_few(evaluation: Evaluation) -> Judgement:
     found = f"found {evaluation.failures} with a labelled day before them, and {FAILURES_NEEDED} are needed"
     if evaluation.failures >= FAILURES_NEEDED:
         found = (
-            f"found {evaluation.failures}, but too close together in time: {_FEWEST_TESTED} are "
-            "needed on later days "
-            f"than those learned from, and there are {evaluation.tested_failures}"
+            f"found {evaluation.failures}, but too close together in time: {_FEWEST_TESTED} are needed on "
+            f"later days than those learned from, and there are {evaluation.tested_failures}"
         )
     serves = _SERVES_BASELINE if evaluation.failures else "Without any, no risk can be given."
     return Judgement("too_few_failures", f"Too few failures to learn from: {found}. {serves}", evaluation)
@@ -104,10 +103,9 @@ def _in_practice(evaluation: Evaluation) -> str:
         )
     plural = "" if catch.median_warning_days == 1 else "s"
     said = (
-        f"Its alerts would have caught {catch.failures_caught} of {evaluation.tested_failures} "
-        "failures, typically "
-        f"{catch.median_warning_days:g} day{plural} ahead, with {catch.false_alarms_per_train_year:.2g} "
-        "false alarms per train and year."
+        f"Its alerts would have caught {catch.failures_caught} of {evaluation.tested_failures} failures, "
+        f"typically {catch.median_warning_days:g} day{plural} ahead, with "
+        f"{catch.false_alarms_per_train_year:.2g} false alarms per train and year."
     )
     if None in late and late[None] < catch.share_caught / 2:
         return (

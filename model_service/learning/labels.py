@@ -137,9 +137,7 @@ def label(
 def warning_windows(
     panel: Panel, labels: Labels, rows: Rows, horizon: int
 ) -> tuple[Rows, Rows, NDArray[np.int64]]:
-    """For each failure that one of `rows` precedes within the horizon: the range of those,
-    and the failure's row.
-    """
+    """For each failure that some of `rows` precede within the horizon: their range, and the failure's row."""
     low, high = panel.starts[labels.failure_trains], panel.starts[labels.failure_trains + 1]
     begin = np.searchsorted(rows, np.clip(labels.failure_rows - horizon, low, high))
     end = np.searchsorted(rows, np.clip(labels.failure_rows, low, high))

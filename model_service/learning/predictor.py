@@ -19,9 +19,7 @@ _BLOCK = 16_384
 
 @dataclass(frozen=True)
 class Scaling:
-    """Each feature as a linear model wants it: counts and ages as logarithms, standardised,
-    without extremes.
-    """
+    """Features for a linear model: counts and ages as logarithms, standardised, without extremes."""
 
     unit: Floats
     """The feature is taken as log(1 + value / unit), unless this is 0."""
@@ -129,9 +127,7 @@ class Predictor:
         return scores
 
     def _explain(self, panel: Panel, rows: Rows, shares: Floats, scores: Scores) -> None:
-        """A reason is a subject whose features together raise the risk,
-        told by the one that raises it most.
-        """
+        """A reason is a subject whose features together raise the risk, told by the strongest of them."""
         totals = np.stack([sum(shares[at] for at in group) for group in self._subjects], axis=1)
         every = np.arange(len(rows))
         for place in range(REASONS):

@@ -14,9 +14,7 @@ _STEPS = 200
 def _tallies(
     risk: Floats, warning: Flags, steps: Floats, group: NDArray[np.intp], groups: int
 ) -> tuple[Doubles, Doubles]:
-    """Per group and step from the highest down: the warning days, and all days,
-    that reach it and no higher one.
-    """
+    """Per group and step, highest first: the warning days, and all days, that reach it and no higher one."""
     cell = group * (len(steps) + 1) + len(steps) - np.searchsorted(steps, risk, side="right")
     hits, days = (
         np.bincount(some, minlength=groups * (len(steps) + 1)).reshape(groups, -1)

@@ -101,9 +101,7 @@ def set_alerting(fleet: Name, model: Id, alerting: Alerting) -> Job:
 @router.get("/models/{model}/health")
 def get_model_health(fleet: Name, model: Id) -> ModelHealth:
     """Drift in its inputs, and how its risks and alerts have fared since it was trained."""
-    from model_service.models.track_record import (
-        health,
-    )  # Loads the numeric libraries, which no other route needs.
+    from model_service.models.track_record import health  # Loads libraries that no other route needs.
 
     with reading() as session:
         row, details = predictor_or_raise(session, fleet, model), session.get_one(ModelDetails, model)

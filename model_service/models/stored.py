@@ -26,9 +26,7 @@ class Era:
 
 @dataclass(frozen=True)
 class Spread:
-    """How a feature was distributed in training: the share of days below each edge, above the last,
-    and unknown.
-    """
+    """A feature in training: the share of days below each edge, above the last, and unknown."""
 
     feature: int
     name: str
@@ -46,9 +44,7 @@ class StoredModel:
     codes_seen: list[str]
     spreads: list[Spread]
     needs: list[tuple[Key, float]]
-    """The variables that nearly every training day had,
-    each with its share in what the records contribute.
-    """
+    """The variables that nearly every training day had, each with its share of the records' contribution."""
 
     @property
     def predictors(self) -> list[Predictor]:

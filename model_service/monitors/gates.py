@@ -45,9 +45,8 @@ def propose_gate(run: Run, asked: OfMonitor) -> None:
         if len(table) >= 100:
             proposals = calmest(table["own"].to_numpy(), table["time"].to_numpy(), values, conditions, held)
     message = (
-        f"The first keeps {proposals[0].share_kept:.0%} of the readings, with "
-        f"{proposals[0].spread:.0%} of the "
-        "spread. Check that the fault can show in that state, and then set it as the monitor's `gate`."
+        f"The first keeps {proposals[0].share_kept:.0%} of the readings, with {proposals[0].spread:.0%} of "
+        "the spread. Check that the fault can show in that state, and then set it as the monitor's `gate`."
         if proposals
         else "No operating state in the data makes these variables markedly calmer."
     )

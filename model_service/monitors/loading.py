@@ -11,7 +11,7 @@ import pyarrow as pa
 from infra import duck
 from infra.api.monitors import Condition, MonitorDefinition
 from infra.clock import DAY, SECOND, day_of, micros
-from infra.fleet_data import FleetData
+from infra.fleet_data import FleetData, as_number
 from infra.messages.fleet import FleetSnapshot
 from infra.spelling import NO, YES
 from model_service.monitors.readings import FOREVER, Readings
@@ -36,7 +36,7 @@ class Wanted:
 def number(series: Series, text: str) -> str:
     if series.kind == "boolean":
         return f"CASE WHEN lower({text}) IN {YES} THEN 1.0 WHEN lower({text}) IN {NO} THEN 0.0 END::DOUBLE"
-    return f"CASE WHEN abs(try_cast({text} AS DOUBLE)) < 1e30 THEN try_cast({text} AS DOUBLE) END"
+    return as_number(text)
 
 
 def _holds(condition: Condition, series: Series, text: str) -> str:
@@ -118,9 +118,7 @@ class Loader:
     def joined(
         self, variables: Sequence[str], conditions: Sequence[Condition], hold: timedelta
     ) -> str | None:
-        """The readings with all their values `vn`, and for how long each condition has `heldn`, if it
-        does.
-        """
+        """The readings with all their values `vn`, and as `heldn` how long each condition has held."""
         watched = [series_of(self._fleet, name) for name in variables]
         states = [series_of(self._fleet, one.variable) for one in conditions]
         if (texts := self.texts(watched + states)) is None:

@@ -67,9 +67,8 @@ def complaint(fleet: FleetSnapshot, definition: MonitorDefinition) -> str | None
     for name in definition.variables + [one.variable for one in conditions if one.equals is None]:
         if series_of(fleet, name).kind == "state":
             return (
-                f"The variable {quoted(name)} holds states, not numbers, so only a gate's `equals` "
-                "can use it. "
-                "If that is wrong, set its kind to numeric."
+                f"The variable {quoted(name)} holds states, not numbers, so only a gate's `equals` can use "
+                "it. If that is wrong, set its kind to numeric."
             )
     keys = set(map(variable_key, known))
     for one in conditions:

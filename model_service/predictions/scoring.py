@@ -96,9 +96,7 @@ def merged(old: pa.Table, new: list[pa.Table], changed: Collection[str], open_fr
 
 
 def reissued(old: pa.Table, new: pa.Table, moment: datetime) -> tuple[pa.Table, pa.Table, bool]:
-    """The sheet with each unchanged row's time of issue kept; the rows that it supersedes;
-    whether anything differs.
-    """
+    """The sheet, with unchanged rows' times of issue kept; the superseded rows; whether anything differs."""
     trains = pc.unique(pa.chunked_array([*old["train"].chunks, *new["train"].chunks], pa.string())).sort()
     _, was, now = np.intersect1d(
         _keys(old, trains), _keys(new, trains), assume_unique=True, return_indices=True

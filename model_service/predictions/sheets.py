@@ -1,6 +1,4 @@
-"""Predictions in the file store: a model's trains are spread over a few sheets,
-each sorted by train and day.
-"""
+"""Stored predictions: a model's trains are spread over a few sheets, each sorted by train and day."""
 
 import zlib
 from datetime import datetime

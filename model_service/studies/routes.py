@@ -21,9 +21,7 @@ router = APIRouter(prefix="/fleets/{fleet}/studies", tags=["Studies"])
 
 @router.post("", status_code=202)
 def start_study(fleet: Name, request: StudyRequest) -> Job:
-    """The study has its job's id, and is that job's result. Cancelling the job keeps the cells that are
-    done.
-    """
+    """The study has its job's id, and is its result. Cancelling the job keeps the cells that are done."""
     definition_of(fleet, request.failure_type)
     with writing() as session:
         job = enqueue(session, STUDY, Studying(request=request), fleet=fleet)

@@ -179,9 +179,8 @@ def upload(
 def _show_upload(fleet: str, kind: Kind, result: UploadResult) -> None:
     say(
         f"{f'Upload {result.upload}' if result.upload else 'Dry run, nothing stored'}: read "
-        f"{result.read:,}, stored "
-        f"{result.stored:,} ({result.updated:,} of them updates), duplicates {result.duplicates:,}, "
-        f"rejected {result.rejected:,}."
+        f"{result.read:,}, stored {result.stored:,} ({result.updated:,} of them updates), duplicates "
+        f"{result.duplicates:,}, rejected {result.rejected:,}."
     )
     roles = {
         name: f"{result.variables.get(name, '')} {role}".strip() for name, role in result.columns.items()

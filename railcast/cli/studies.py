@@ -14,9 +14,8 @@ studies = typer.Typer(help="Run the papers' experiments on your fleet.", no_args
 app.add_typer(studies, name="studies")
 
 _COLUMNS = (
-    "rank warning_days window_days horizon_hours component feature_set learner selector roc_auc "
-    "pr_auc base_rate "
-    "precision recall false_positive_rate servable"
+    "rank warning_days window_days horizon_hours component feature_set learner selector roc_auc pr_auc "
+    "base_rate precision recall false_positive_rate servable"
 )
 _LISTS = {
     "warning_days",

@@ -247,9 +247,7 @@ def show(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """List its versions, its corrections, the rows that look mislabelled, those worth labelling,
-    or its topics.
-    """
+    """List its versions, corrections, rows that look mislabelled or are worth labelling, or topics."""
     client, (item, columns) = Railcast(), _SHOWN[what]
     show_list(
         client,

@@ -14,9 +14,7 @@ expect.set_options(timeout=60_000)
 
 
 class Visit:
-    """One tab. It notes every console error, and blocks and notes every request that would leave the
-    product.
-    """
+    """One tab. It notes console errors, and blocks and notes every request that would leave the product."""
 
     def __init__(self, browser, url, key, viewport=LAPTOP):
         self.url, self.errors = url, []

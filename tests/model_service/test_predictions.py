@@ -1,6 +1,4 @@
-"""Models and predictions through the API,
-on a small fleet in which the code WARN often precedes a failure.
-"""
+"""Models and predictions through the API, on a small fleet where the code WARN often precedes a failure."""
 
 import random
 from datetime import UTC, date, datetime, timedelta

@@ -20,9 +20,7 @@ def readings_of(time, values):
 
 
 def watched(definition, readings, rng, course=None, outliers=None, reference=30):
-    """From the course's warm-up on, in random batches. Only JSON and the outliers cross over, as in a
-    restart.
-    """
+    """From the course's warm-up on, in random batches. As in a restart, only JSON and outliers cross over."""
     course = Course.model_validate_json((course or Course()).model_dump_json())
     watcher = Watcher(definition, reference, course, np.empty(0, OUTLIER) if outliers is None else outliers)
     start = sum(course.counts[: course.warm_up()])

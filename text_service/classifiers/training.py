@@ -52,8 +52,7 @@ def _check_nothing_main_was_skipped(classifier: str, table: TrainingTable) -> No
     if active and table.upload and table.upload.skipped and 2 * len(table.kept) < active.rows["learned"]:
         raise Problem(
             f"Only {len(table.kept):,} rows could be read, where the active version has "
-            f"{active.rows['learned']:,}, "
-            f"so it stays. Passed over: {table.upload.skipped[0]}"
+            f"{active.rows['learned']:,}, so it stays. Passed over: {table.upload.skipped[0]}"
         )
 
 

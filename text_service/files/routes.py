@@ -45,9 +45,7 @@ async def classify_file(
 def download_classified_file(
     classifier: Name, file: Id, request: Request, format: Literal["xlsx", "csv"] | None = None
 ) -> Response:
-    """The file's own columns, then the label, its confidence and its evidence. xlsx,
-    unless CSV is asked for.
-    """
+    """The file's own columns, then the label, its confidence and its evidence. xlsx by default."""
     with reading() as session:
         row = session.get(ClassifiedFileRow, file)
     if row is None or row.classifier != classifier:

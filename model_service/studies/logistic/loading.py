@@ -10,7 +10,7 @@ from scipy import sparse
 from infra.api.fleets import Kind
 from infra.clock import HOUR, Integers
 from infra.errors import Problem, quoted
-from infra.fleet_data import FleetData
+from infra.fleet_data import FleetData, as_number
 from infra.messages.fleet import ODOMETER, variable_key
 from infra.messages.truth import FAILURE, FAILURE_OF
 from infra.spelling import squeezed
@@ -36,10 +36,6 @@ def _numbers(names: Sequence[str], row: Integers, values: Sequence[pa.ChunkedArr
     for at, column in enumerate(values):
         numbers[row, at] = column.to_numpy()
     return Columns(list(names), sparse.csr_array((rows, 0)), numbers)
-
-
-def _number(text: str) -> str:
-    return f"CASE WHEN abs(try_cast({text} AS DOUBLE)) < 1e30 THEN try_cast({text} AS DOUBLE) END"
 
 
 class Source:
@@ -166,7 +162,7 @@ class Loader:
         if not (keys := self._commonest(counts, MOST_VARIABLES, "telemetry variables")):
             return None
         self._note_dates("telemetry", readings := self._data.readings(keys), "time")
-        cells = ", ".join(f"{_number(key)} AS value_{at}" for at, key in enumerate(keys))
+        cells = ", ".join(f"{as_number(key)} AS value_{at}" for at, key in enumerate(keys))
         variables = self._upstream.fleet.holdings["telemetry"].variables
         names = [f"mean {variables[key].name}" for key in keys]
         return Readings(self._data, self._hourly(readings, "time", cells), names)
@@ -190,7 +186,7 @@ class Loader:
         for key in self._commonest(+counts, MOST_ATTRIBUTES, "attributes"):
             name = variables[key].name
             if variables[key].kind == "numeric":
-                found = self._data.table(f"SELECT numbered, {_number('value_plain')} FROM {values[key]}")
+                found = self._data.table(f"SELECT numbered, {as_number('value_plain')} FROM {values[key]}")
                 parts.append(_numbers([f"train's {name}"], found[0].to_numpy(), [found[1]], trains))
             else:
                 # A value of one train alone says nothing of unseen trains.

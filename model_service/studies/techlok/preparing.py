@@ -18,6 +18,7 @@ from model_service.features.loading import code_book, load_panel
 from model_service.learning.labels import Labels
 from model_service.studies.plan import Plan
 from model_service.studies.techlok import experiments, sharing, slopes
+from model_service.studies.techlok.folding import caps
 from model_service.studies.techlok.settings import settings_of
 from model_service.upstream import Upstream
 
@@ -39,9 +40,6 @@ class _AskedOnce(Upstream):
 
 
 def prepare(upstream: Upstream, request: TechlokStudy, scratch: Path, progress: Progress) -> Plan:
-    # The learners' modules load scikit-learn, which a process that only serves studies should not pay for.
-    from model_service.studies.techlok.folding import caps
-
     settings, days = settings_of(request), upstream.days()
     recipe = Recipe(failure_type=request.failure_type)
     progress(0, "loading the fleet")

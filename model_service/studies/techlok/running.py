@@ -10,6 +10,9 @@ from infra.jobs.run import Progress
 from model_service.studies.plan import Cell, Files
 from model_service.studies.techlok import sharing
 from model_service.studies.techlok.experiments import NOT_DAILY_USE
+from model_service.studies.techlok.figures import with_figures
+from model_service.studies.techlok.folding import cross_validate
+from model_service.studies.techlok.own_methods import cross_validate_own
 from model_service.studies.techlok.settings import Setting
 
 _OWN_FEATURES = "On Railcast's own features; its learners count equally, and are not calibrated."
@@ -34,11 +37,6 @@ def _result(
 
 
 def run_cell(request: TechlokStudy, cell: Cell, files: Files, progress: Progress) -> list[StudyResult]:
-    # These load scikit-learn, which a process that only serves studies should not pay for.
-    from model_service.studies.techlok.figures import with_figures
-    from model_service.studies.techlok.folding import cross_validate
-    from model_service.studies.techlok.own_methods import cross_validate_own
-
     setting = Setting.model_validate(cell)
     trial = sharing.read_trial(files(sharing.trial_file(setting)))
     if obstacle := trial.obstacle():
