@@ -40,7 +40,7 @@ def command(product: Product, *arguments: object) -> None:
 def inputs(folder: Path, seed: int, trains: int) -> Scripts:
     files = simulate(Scenario(seed=seed, trains=trains, single_log=True), folder / "files")
     apart = simulate(Scenario(seed=seed, trains=trains, telemetry=None), folder / "apart").logs
-    downloads = Path(shutil.make_archive(str(folder / "downloads"), "zip", apart[0].parent))
+    shutil.make_archive(str(folder / "downloads"), "zip", apart[0].parent)
     rng, texts = np.random.default_rng(seed), {}
     for _ in range(max(trains // 20, 1)):
         texts |= dict(draw_fault_texts(rng))
@@ -50,7 +50,7 @@ def inputs(folder: Path, seed: int, trains: int) -> Scripts:
         f"\n{trains} trains: {files.event_count:,} events (or {len(apart):,} downloads), "
         f"{files.reading_count:,} readings, {len(texts):,} texts\n"
     )
-    return Scripts(files, folder / "texts.csv", folder, downloads)
+    return Scripts(files, folder / "texts.csv", folder)
 
 
 def measure(product: Product, scripts: Scripts, label: str, only: str) -> None:

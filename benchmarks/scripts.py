@@ -22,8 +22,11 @@ class Scripts:
     files: SimulatedFleet
     texts: Path
     folder: Path
-    downloads: Path
-    """A zip of the same fleet's logs, with a file for each download. They overlap."""
+
+    @property
+    def downloads(self) -> Path:
+        """A zip of the same fleet's logs, with a file for each download. They overlap."""
+        return self.folder / "downloads.zip"
 
     def _sql(self, *statements: str) -> None:
         with duckdb.connect() as database:

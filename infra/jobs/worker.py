@@ -1,5 +1,6 @@
 """A Celery worker that drains its lanes when woken, and keeps the jobs table in order with one tick."""
 
+import gc
 import os
 import signal
 import threading
@@ -65,7 +66,8 @@ class Worker:
                 _attempt(run, job)
         finally:
             self._running.discard(run)
-            # Arrow would keep a large job's gigabyte for the next one.
+            # Young cycles may hold tables, and Arrow would keep a large job's gigabyte for the next one.
+            gc.collect(1)
             pa.default_memory_pool().release_unused()
 
     def _own_jobs(self, session: Session) -> list[JobRow]:
