@@ -32,10 +32,14 @@ _DECORATIONS = (
 )
 
 
-def _ambiguous(example: str, column: str) -> Problem:
+_CHOOSE = "Pass decimal=comma or decimal=point."
+_MIXED = "If the files differ in their mark, upload those of each style by themselves; else pass `decimal`."
+
+
+def _ambiguous(example: str, column: str, advice: str = _CHOOSE) -> Problem:
     return Problem(
         f"Numbers such as {quoted(example)} in column {quoted(column)} are ambiguous: the mark may set off "
-        "thousands or decimals. Pass decimal=comma or decimal=point."
+        f"thousands or decimals. {advice}"
     )
 
 
@@ -56,7 +60,7 @@ class MarkEvidence:
         self.unsettled += other.unsettled
         self.examples = other.examples | self.examples
 
-    def settled(self, *, german_office: bool) -> dict[str, Mark]:
+    def settled(self, *, german_office: bool, one_table: bool) -> dict[str, Mark]:
         """The mark of each column with such cells: by its own other cells, or else by other columns'."""
         everywhere = sum(self.shown.values(), Counter[Mark]())
         marks: dict[str, Mark] = {}
@@ -67,8 +71,11 @@ class MarkEvidence:
             contradicted = shown.total() - shown[mark] > shown[mark] / 10
             # One stray `8,5` must not multiply a column of `8.512` by a thousand.
             thin = means_thousands and everywhere[mark] * 10 < self.unsettled[column]
+            # Of several files, the one with `1.802` may be the one that has `7.85` in another column.
+            if means_thousands and not one_table and everywhere.total() > everywhere[mark]:
+                raise _ambiguous(example, column, _MIXED)
             if contradicted or thin or (not shown and german_office):
-                raise _ambiguous(example, column)
+                raise _ambiguous(example, column, _CHOOSE if one_table or not contradicted else _MIXED)
             marks[column] = mark
         return marks
 

@@ -47,6 +47,7 @@ class Paging:
         self, total: int, build: Callable[[int, int], Sequence[Item]], item: type[BaseModel], **about: object
     ) -> Response:
         """For items that are costly to build: `build` gives those from one index up to another."""
+        self._refuse_parquet()
         if self.as_csv:
             slices = (build(start, min(start + 2000, total)) for start in range(0, max(total, 1), 2000))
             return csv_download(
@@ -67,6 +68,7 @@ class Paging:
             with reading() as session:
                 return list(map(public, session.exec(query.slice(start, stop))))
 
+        self._refuse_parquet()
         if not self.as_csv:
             return self._page(build(self.offset, self.offset + self.limit + 1))
         with reading() as session:
@@ -85,6 +87,10 @@ class Paging:
             [row for batch in fetch(self.offset, self.limit + 1) for row in batch.to_pylist()], **about
         )
 
+    def _refuse_parquet(self) -> None:
+        if self.as_parquet:
+            raise Problem("This list comes as JSON or CSV, and not as Parquet.", 406)
+
     def _page(self, items: Sequence[object], **about: object) -> Response:
         following = str(self.offset + self.limit) if len(items) > self.limit else None
         body = to_json({"items": items[: self.limit], "next": following, **about}, inf_nan_mode="null")
@@ -98,7 +104,9 @@ def csv_download(batches: Iterable[pa.RecordBatch | pa.Table]) -> Response:
 
 async def _paging(
     request: Request,
-    limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
+    limit: Annotated[
+        int, Query(ge=1, le=10_000, description="Of a page; a file holds the whole list.")
+    ] = 1000,
     cursor: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
 ) -> Paging:
     if cursor and not (cursor.isascii() and cursor.isdigit() and len(cursor) < 13):

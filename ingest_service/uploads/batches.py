@@ -72,5 +72,9 @@ class Batch:
         """Whether the format has numbers of its own, and not only text."""
         return self.tables[0].grid.format != "csv"
 
+    @property
+    def delimiter(self) -> str | None:
+        return self.tables[0].grid.delimiter
+
     def file_numbers(self) -> pa.Array:
         return pa.array([table.file_number for table in self.tables], pa.int32()).take(self.table_of_row)

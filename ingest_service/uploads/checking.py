@@ -39,7 +39,8 @@ class Rules:
     """Of the variables that the fleet knows already."""
     odometer: str | None
     date_format: DateFormat | None
-    marks: dict[str, Mark]
+    marks: dict[tuple[str | None, str], Mark]
+    """By delimiter and column."""
 
 
 @dataclass
@@ -184,7 +185,7 @@ class RowChecker:
         return times
 
     def _numbers(self, column: str, cells: pa.Array) -> pa.Array:
-        mark = self.rules.options.decimal or self.rules.marks.get(column)
+        mark = self.rules.options.decimal or self.rules.marks.get((self.batch.delimiter, column))
         return read_numbers(column, cells, mark, self._result.marks, typed=self.batch.typed)
 
     def _other(self, column: str, cells: pa.Array) -> None:

@@ -38,7 +38,8 @@ class Reading:
     names: dict[str, str] = field(default_factory=dict)
     kinds: defaultdict[str, KindEvidence] = field(default_factory=lambda: defaultdict(KindEvidence))
     orders: OrderEvidence = field(default_factory=OrderEvidence)
-    marks: MarkEvidence = field(default_factory=MarkEvidence)
+    marks: defaultdict[str | None, MarkEvidence] = field(default_factory=lambda: defaultdict(MarkEvidence))
+    """By delimiter: a file with another was saved by another office."""
     order_words: Counter[str] = field(default_factory=Counter)
 
     def new_kinds(self, rules: Rules) -> dict[str, VariableKind]:
@@ -67,9 +68,16 @@ def read_upload(
     # again.
     order = reading.orders.settled()
     dotted = any("D.M" in shape for shape in reading.orders.shapes)
-    marks = reading.marks.settled(german_office=dotted and upload.tables[0].grid.delimiter == ";")
+    tables = Counter(table.grid.delimiter for table in upload.tables)
+    marks = {
+        (delimiter, name): mark
+        for delimiter, seen in reading.marks.items()
+        for name, mark in seen.settled(
+            german_office=dotted and delimiter == ";", one_table=tables[delimiter] == 1
+        ).items()
+    }
     if reading.orders.assumed - {order} or any(
-        reading.marks.assumed[name] != {mark} for name, mark in marks.items()
+        reading.marks[delimiter].assumed[name] != {mark} for (delimiter, name), mark in marks.items()
     ):
         settled = replace(rules, date_format=rules.date_format or DateFormat(order), marks=marks)
         reading = _read(upload, settled, upload_id, scratch / "second", progress)
@@ -123,7 +131,7 @@ def _read(upload: Upload, rules: Rules, upload_id: int, scratch: Path, progress:
                 reading.first = checked.good.take(np.arange(min(10, checked.good.num_rows)))
             reading.names = checked.names | reading.names
             reading.orders.add(checked.orders)
-            reading.marks.add(checked.marks)
+            reading.marks[batch.delimiter].add(checked.marks)
             reading.rejected.add(batch, checked)
             _watch_values(reading, rules, batch.rows, checked)
     return reading

@@ -18,7 +18,7 @@ import httpx
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_json, to_jsonable_python
 
-from infra.api.base import PARQUET, Page
+from infra.api.base import Page
 from infra.api.jobs import UNFINISHED, Job
 from railcast import nearby
 
@@ -184,8 +184,6 @@ class Connection:
     def download(self, path: str, target: IO[bytes], form: str = "text/csv", /, **query: Any) -> None:
         """A whole list as one file."""
         with self._answer("GET", path, query, headers={"accept": form}) as response:
-            if form == PARQUET and response.headers["content-type"] != PARQUET:
-                raise RailcastError(f"{path} does not come as Parquet. Use its list's `table()`.", 406)
             target.writelines(response.iter_bytes())
 
     def upload(self, path: str, source: Upload, /, **options: Any) -> Job:

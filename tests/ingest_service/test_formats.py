@@ -164,6 +164,16 @@ def test_small_files_that_are_checked_together_keep_their_own_trains_lines_and_c
     assert stored == {"a/7": 1, "b/7": 2, "c/8": 4, "d/9": 7}
 
 
+@pytest.mark.parametrize(("written", "meant"), [("1,76", 1.76), ("1,764", 1.764)])
+def test_files_with_other_decimal_marks_are_read_each_by_its_own_or_refused(fleet, file_of, written, meant):
+    points = "train,code,start,bar,amps\n1,A,2024-01-01,7.85,1.802\n"
+    commas = f"train;code;start;bar;amps\n1;A;2024-01-02;7,64;{written}\n"
+    with pytest.raises(RailcastError, match="each style by themselves"):
+        fleet.upload("logs", file_of(archive({"a.csv": points.replace(",", ";"), "b.csv": commas})))
+    fleet.upload("logs", file_of(archive({"a.csv": points, "b.csv": commas})))
+    assert [one.variables["amps"] for one in fleet.records("logs")] == [1.802, meant]
+
+
 def test_odd_rows_in_a_long_file_leave_every_cell_and_line_number_right(fleet, file_of):
     notes = [f'"{n}' + "\nand on" * 2000 + '"' if n % 90 == 0 else str(n) for n in range(3000)]
     lines = [f"7,C{n},2024-01-01,{note}" + ",stray" * (n == 2999) for n, note in enumerate(notes)]

@@ -69,7 +69,7 @@ def test_a_long_list_comes_as_parquet_with_its_types(fleet):
     assert table[["train", "code", "start", "variables.speed"]].to_numpy().tolist() == [
         ["007", "=1", "2024-01-02", 1.0]
     ]
-    with pytest.raises(RailcastError, match="table"):
+    with pytest.raises(RailcastError, match="JSON or CSV"):
         fleet.parquet("alerts")
 
 
