@@ -1,8 +1,10 @@
 """Episodes, and how a repair ends one. Times are microseconds."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
+
+import numpy as np
 
 from infra.clock import Integers
 
@@ -20,6 +22,11 @@ class Repair(NamedTuple):
     """False if it may be of another part."""
 
 
+class Wording(NamedTuple):
+    summary: str
+    variables: list[str]
+
+
 @dataclass(frozen=True)
 class Episode:
     """One unbroken stretch in which a condition holds."""
@@ -29,9 +36,11 @@ class Episode:
     end: int
     over: int | None
     signs: Integers
-    """The times at which the condition showed."""
-    summary: str
-    variables: list[str]
+    """The times at which the condition showed, in order."""
+    describe: Callable[[slice], Wording]
+    """Some of those signs in words."""
+    own: slice = field(default_factory=lambda: slice(None))
+    """The signs that are this episode's, where a repair has cut it."""
     rests_on: Integers | None = None
     """Where a sign is an average over earlier ones, the time of the first of those."""
     repair: Repair | None = None
@@ -46,17 +55,19 @@ def cut_by_repairs(episodes: Iterable[Episode], repairs: Sequence[Repair]) -> It
         rests_on = signs if episode.rests_on is None else episode.rests_on
         for repair in repairs:
             if episode.opened <= repair.end and (episode.over is None or episode.over >= repair.begin):
-                earlier, later = signs[signs <= repair.end], signs[rests_on > repair.end]
+                earlier, later = signs[signs <= repair.end], np.flatnonzero(rests_on > repair.end)
                 end = int(earlier[-1]) if len(later) else min(episode.end, repair.end)
                 yield replace(
                     episode,
                     end=end,
+                    own=slice(episode.own.start, len(earlier)),
                     over=repair.end,
                     repair=repair,
                     explained=repair.certain or not len(later),
                 )
                 if not len(later):
                     break
-                episode = replace(episode, start=int(later[0]), opened=int(later[0]))
+                again = int(signs[later[0]])
+                episode = replace(episode, start=again, opened=again, own=slice(later[0], None))
         else:
             yield episode

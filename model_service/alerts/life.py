@@ -66,7 +66,7 @@ def reconcile(session: Session, fleet: str, told: Told) -> None:
 def _follow(alert: AlertRow, episode: Episode, outbox: Outbox) -> None:
     before, result = alert.state, (alert.outcome, alert.prevented)
     alert.start, alert.opened, alert.end = utc(episode.start), utc(episode.opened), utc(episode.end)
-    alert.summary, alert.variables = episode.summary, episode.variables
+    alert.summary, alert.variables = episode.describe(episode.own)
     if alert.closed_by != "person":
         repair = episode.repair
         alert.closed = None if episode.over is None else utc(episode.over)

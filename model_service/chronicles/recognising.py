@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +22,7 @@ from infra.jobs.run import Run, handles
 from infra.messages.fleet import FleetSnapshot
 from infra.messages.jobs import RECOGNISE
 from model_service.alerts import repairs
-from model_service.alerts.episodes import Episode
+from model_service.alerts.episodes import Episode, Wording
 from model_service.alerts.life import Told, reconcile
 from model_service.chronicles.forecast_files import (
     SCHEMA,
@@ -168,8 +169,8 @@ def _episodes(sheet: Sheet, train: str, today: int) -> Iterator[Episode]:
     """Forecasts that overlap are one alert, which the latest of them words."""
     clock, own = zone(sheet.about.timezone), sheet.standing(train, -(2**31), 2**31)
     episode = None
-    for at, row in zip(own.tolist(), sheet.rows.take(own).to_pylist(), strict=True):
-        failed, item = 0 <= row["failed"] <= row["latest"], sheet.item(at)
+    for done, row in enumerate(sheet.rows.take(own).to_pylist(), 1):
+        failed = 0 <= row["failed"] <= row["latest"]
         start, end, signs = row["matched"][0], row["failed"] if failed else row["latest"], [row["fired"]]
         if sheet.about.by_day and not failed:
             end = repairs.day_end(clock, clock.day(end))
@@ -183,8 +184,15 @@ def _episodes(sheet: Sheet, train: str, today: int) -> Iterator[Episode]:
             end=end,
             over=end if failed or clock.day(end) < today else None,
             signs=np.array(signs),
-            summary=f"{item['text']}. Expected from {item['earliest']} to {item['latest']}.",
-            variables=[code for event in item["matched"] for code in event["codes"]],
+            describe=partial(_by_latest_forecast, sheet, own[done - len(signs) : done]),
         )
     if episode:
         yield episode
+
+
+def _by_latest_forecast(sheet: Sheet, rows: Integers, own: slice) -> Wording:
+    item = sheet.item(rows[own][-1])
+    return Wording(
+        f"{item['text']}. Expected from {item['earliest']} to {item['latest']}.",
+        [code for event in item["matched"] for code in event["codes"]],
+    )

@@ -1,13 +1,14 @@
 """Streams and episodes in words."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from infra.api.monitors import Chosen, MonitorDefinition, MonitoredTrain, ReferencePeriod
 from infra.clock import DAY, Integers, day_number, zone
 from infra.messages.fleet import FleetSnapshot
-from model_service.alerts.episodes import Episode
+from model_service.alerts.episodes import Episode, Wording
 from model_service.monitors.baseline import Baseline
 from model_service.monitors.episodes import Episodes
 from model_service.monitors.methods import Auto, Mcod, Method
@@ -26,22 +27,11 @@ def worded(
 ) -> Iterator[Episode]:
     """Those that end at `since` or later. `reset` is where the stream ends."""
     ends = episodes.outliers["time"][episodes.bounds[1:] - 1]
-    chosen = course.learned and _chosen(course.learned.method, definition.variables)
     method = course.learned and course.learned.method
+    chosen = method and _chosen(method, definition.variables)
+    centres = chosen.centre if chosen and definition.normalize is not False else {}
     for number in range(int(np.searchsorted(ends, since)), len(episodes)):
         outliers = episodes[number]
-        parts = np.bincount(outliers["variable"], outliers["score"])
-        ranked = [
-            at for at in np.argsort(-parts, kind="stable")[:3] if parts[at] >= _LEAST_PART * parts.max()
-        ]
-        names = [definition.variables[at] for at in ranked]
-        own = outliers[outliers["variable"] == ranked[0]]
-        centre = chosen.centre[names[0]] if chosen and definition.normalize is not False else None
-        worst = (own["score"] if centre is None else np.abs(own["value"] - centre)).argmax()
-        summary = (
-            f"{', '.join(names)}: {len(outliers):,} unusual reading{'s' * (len(outliers) > 1)}; "
-            f"{names[0]} was {own['value'][worst]:.6g} at the worst"
-        ) + ("" if centre is None else f", usually {centre:.4g}")
         opened, end = int(outliers["reported"].min()), int(ends[number])
         lasting = episodes.lasting and number == len(episodes) - 1
         closed = reset if lasting else end
@@ -52,9 +42,24 @@ def worded(
             over=None if closed == FOREVER else max(closed, opened),
             signs=outliers["time"],
             rests_on=_rests_on(outliers, method.baseline) if isinstance(method, Auto) else None,
-            summary=summary,
-            variables=names,
+            describe=partial(_by_worst_reading, definition.variables, centres, outliers),
         )
+
+
+def _by_worst_reading(
+    variables: list[str], centres: dict[str, float], outliers: Outliers, own: slice
+) -> Wording:
+    outliers = outliers[own]
+    parts = np.bincount(outliers["variable"], outliers["score"])
+    ranked = [at for at in np.argsort(-parts, kind="stable")[:3] if parts[at] >= _LEAST_PART * parts.max()]
+    names = [variables[at] for at in ranked]
+    leading, centre = outliers[outliers["variable"] == ranked[0]], centres.get(names[0])
+    worst = (leading["score"] if centre is None else np.abs(leading["value"] - centre)).argmax()
+    summary = (
+        f"{', '.join(names)}: {len(outliers):,} unusual reading{'s' * (len(outliers) > 1)}; "
+        f"{names[0]} was {leading['value'][worst]:.6g} at the worst"
+    ) + ("" if centre is None else f", usually {centre:.4g}")
+    return Wording(summary, names)
 
 
 def _rests_on(outliers: Outliers, baseline: Baseline) -> Integers:

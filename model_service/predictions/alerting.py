@@ -1,13 +1,14 @@
 """From a model's daily alert flags to episodes: a risk that stays high is one."""
 
 from collections.abc import Collection, Iterator
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from infra.clock import SECOND, Zone
-from model_service.alerts.episodes import Episode
+from model_service.alerts.episodes import Episode, Wording
 from model_service.predictions.answers import Source, answers
 
 CALM_DAYS = 3
@@ -27,23 +28,27 @@ def episodes_in(
         return
     train = rows["train"].chunk(0).dictionary_encode().indices.to_numpy()
     day_end = clock.midnights(rows["day"].to_numpy().astype(np.int64) + 1) - SECOND
-    runs = np.split(
-        alerted, np.flatnonzero((np.diff(alerted) > CALM_DAYS) | (np.diff(train[alerted]) != 0)) + 1
-    )
-    for run, latest in zip(
-        runs, answers(source, rows.take([run[-1] for run in runs])).to_pylist(), strict=True
-    ):
+    said = answers(source, rows.take(alerted))
+    breaks = np.flatnonzero((np.diff(alerted) > CALM_DAYS) | (np.diff(train[alerted]) != 0)) + 1
+    for first, run in zip([0, *breaks], np.split(alerted, breaks), strict=True):
         calm, signs = run[-1] + CALM_DAYS, day_end[run]
-        risk = f"{latest['risk']:.0%} risk of {source.failure_type} within {source.horizon_days} days"
         yield (
-            latest["train"],
+            said["train"][first].as_py(),
             Episode(
                 start=signs[0],
                 opened=signs[0],
                 end=signs[-1],
                 over=day_end[calm] if calm < len(train) and train[calm] == train[run[0]] else None,
                 signs=signs,
-                summary=". ".join([risk, *(reason["text"] for reason in latest["reasons"])]),
-                variables=[reason["subject"] for reason in latest["reasons"]],
+                describe=partial(_by_latest_day, said, range(first, first + len(run))),
             ),
         )
+
+
+def _by_latest_day(said: pa.Table, days: range, own: slice) -> Wording:
+    [day] = said.slice(days[own][-1], 1).to_pylist()
+    risk = f"{day['risk']:.0%} risk of {day['failure_type']} within {day['horizon_days']} days"
+    return Wording(
+        ". ".join([risk, *(reason["text"] for reason in day["reasons"])]),
+        [reason["subject"] for reason in day["reasons"]],
+    )

@@ -116,6 +116,19 @@ def test_a_repair_closes_it_and_what_still_shows_afterwards_is_a_new_one(watched
         assert (new.state, new.opened, old.id, old.prevented) == ("open", at(0, 6), alert.id, False)
 
 
+def test_the_alerts_before_and_after_a_repair_each_tell_of_their_own_readings(watched):
+    repairs = [
+        {"train": "7", "start": at(0, hour), "end": at(0, hour), "type": "corrective"} for hour in (2, 5)
+    ]
+    watched.upload("workshop-orders", repairs)
+    pressure(watched, [9, 4, 3, 2, 1, 2, 4.5])
+    assert [one.summary for one in watched.alerts()] == [
+        "bar: 1 unusual reading; bar was 4.5 at the worst",
+        "bar: 3 unusual readings; bar was 1 at the worst",
+        "bar: 2 unusual readings; bar was 3 at the worst",
+    ]
+
+
 def test_a_mended_fault_does_not_echo_in_the_monitors_averages(new_fleet):
     (fleet := new_fleet()).monitor("air").put(["bar"])
     values = np.random.default_rng(0).normal(9, 0.1, 1000)
@@ -159,6 +172,9 @@ def test_a_models_high_risk_is_one_alert_and_a_repair_inside_it_prevents_the_fai
     )
     past = fleet.alerts(state="closed")
     assert {(one.closed_by, one.outcome, one.live) for one in past} == {("failure", "fault_found", False)}
+    for one in past:
+        [last] = fleet.predictions(train=one.train, first=one.end.date(), last=one.end.date())
+        assert one.summary.startswith(f"{last.risk:.0%} risk of any within 4 days. {last.reasons[0].text}")
     assert len(past) == pytest.approx(model.evaluation.tested_failures, abs=2)
 
     fleet.activate(fleet.train("any", horizon_days=4, alerting={"threshold": 0.4}).id)

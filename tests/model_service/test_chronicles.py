@@ -104,6 +104,7 @@ def test_a_written_chronicle_forecasts_as_logs_arrive(new_fleet):
     assert fleet.forecasts() == [forecast]
     [alert] = fleet.alerts(state="open")
     assert (alert.train, alert.source, alert.opened) == ("2", "chronicle", at(50, 13))
+    assert alert.summary == f"{written.text}. Expected from {forecast.earliest} to {forecast.latest}."
     days = fleet.predictions(train="1", first="2024-01-01", last="2024-01-18")
     assert [one.day for one in days if one.forecasts] == [date(2024, 1, day) for day in (11, 12, 13)]
 
