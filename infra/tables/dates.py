@@ -91,7 +91,7 @@ class OrderEvidence:
     def _mixed(self, best: Order, rival: Order) -> Problem:
         return Problem(
             f"The file mixes two orders of day and month: {self._example(best, without=rival)} and "
-            f"{self._example(rival, without=best)}. Mend it, or pass date_format to set the others aside."
+            f"{self._example(rival, without=best)}. Mend it, or pass `date_format` to set the others aside."
         )
 
 

@@ -3,7 +3,7 @@
 It exits with 0 if the work was done, 1 if it failed, and 2 if the command was mistyped.
 """
 
-import re
+import sys
 from importlib.metadata import version
 from typing import Annotated
 
@@ -25,16 +25,10 @@ from railcast.cli import (
     truth,
     webhooks,
 )
+from railcast.cli.advice import in_commands
 from railcast.cli.output import fail
 from railcast.client import RailcastError
 
-_COMMANDS = {
-    r"PUT /v1/fleets/([^/]+)/failure-types/(.+)\.$": r"`railcast failure-types set \1 \2`.",
-    r"PUT /v1/fleets/([^/]+)\.$": r"`railcast fleets set \1 --timezone ZONE`.",
-    r"POST /v1/text/classifiers/([^/]+)/train.*job": r"`railcast classifiers train \1 FILE`",
-    r"GET /v1/fleets/([^/]+)/(\w+) lists": r"`railcast \2 list \1` lists",
-    r"GET /v1/(jobs|keys) lists": r"`railcast \1 list` lists",
-}
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
@@ -71,18 +65,11 @@ def railcast(
     """
 
 
-def _in_commands(advice: str) -> str:
-    """The server's advice names requests, where a command would serve this user."""
-    for request, command in _COMMANDS.items():
-        advice = re.sub(request, command, advice)
-    return advice
-
-
 def main() -> None:
     try:
         app(prog_name="railcast")
     except (Problem, RailcastError) as error:
-        fail(_in_commands(error.detail))
+        fail(error.detail if sys.argv[1:2] == ["api"] else in_commands(error.detail))
     except ValidationError as error:
         if error.title != "Settings":
             raise

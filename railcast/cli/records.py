@@ -17,6 +17,7 @@ from infra.api.fleets import (
 )
 from infra.api.records import RECORDS
 from railcast.cli import reading
+from railcast.cli.advice import in_commands
 from railcast.cli.output import (
     AsCsv,
     AsJson,
@@ -201,7 +202,7 @@ def _show_upload(fleet: str, kind: Kind, result: UploadResult) -> None:
             "--order-type WORD=corrective"
         )
     for line in [*(f"Passed over: {why}" for why in result.skipped), *result.notes]:
-        say(line)
+        say(in_commands(line))
     if result.preview:
         table([RECORDS[kind].model_validate(row) for row in result.preview], list(RECORDS[kind].model_fields))
 

@@ -24,7 +24,7 @@ def test_an_upload_prints_json_and_a_failed_one_exits_with_its_cause(product, fl
     assert (good.returncode, json.loads(good.stdout)["stored"]) == (0, 1)
     bad = product.run("upload", fleet.name, "logs", file_of("Wagen,code,start\n007,A,2024-01-01\n"))
     assert (bad.returncode, bad.stdout) == (1, "")
-    assert "column=train:NAME" in bad.stderr
+    assert "--column train:NAME" in bad.stderr
     assert product.run("upload", fleet.name, "logs", "missing.csv").stderr.startswith("Error: Cannot read")
     assert product.run("upload", fleet.name, "lgos", "x.csv").returncode == 2
 
@@ -42,6 +42,14 @@ def test_advice_names_commands_and_warns_of_a_stand_in_train(product, fleet, fil
     stored = product.run("upload", fleet.name, "logs", file_of("train,code,start\n0,A,2024-01-01\n"))
     assert "stand-in" in stored.stdout
     assert "--train 0" in product.run("fleets", "set", fleet.name, "--unknown-train", 0).stderr
+
+
+def test_an_uploads_advice_names_flags_that_mend_it_and_quotes_the_file_as_it_is(product, fleet, file_of):
+    upload = "upload", fleet.name, "logs", file_of("train,a set=b,start\n7,A,01/02/2024\n")
+    assert "pass --column code:NAME, or --set code:VALUE" in (advice := product.run(*upload).stderr)
+    assert "'a set=b'" in advice
+    assert "Pass --date-format %d/%m/%Y or" in product.run(*upload, "--column", "code:#2").stderr
+    assert product.run(*upload, "--column", "code:#2", "--date-format", "%d/%m/%Y").returncode == 0
 
 
 def test_a_slip_neither_adds_a_class_nor_replaces_a_classifier(product, fleet, file_of):
