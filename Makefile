@@ -29,9 +29,9 @@ test-cluster: install
 	$(BIN)/pytest -m "not slow" --cluster $(ON_A_CLUSTER) $(ARGS)
 
 verify: install
+	for version in 3.13 3.11; do $(MAKE) test VENV=$(VENV)-$$version PYTHON=python$$version || exit; done
 	$(MAKE) --jobs 2 --keep-going --output-sync test-slow test-whole-cluster
 	$(BIN)/python -m benchmarks.cluster
-	for version in 3.11 3.13; do $(MAKE) test VENV=$(VENV)-$$version PYTHON=python$$version || exit; done
 
 test-slow: install
 	$(BIN)/pytest -m slow $(ARGS)
