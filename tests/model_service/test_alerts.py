@@ -43,10 +43,17 @@ class Receiver(HTTPServer):
         super().__init__(("127.0.0.1", 0), Handler, bind_and_activate=False)
         self.server_bind()
         self.url, self.requests, self.status = f"http://127.0.0.1:{self.server_port}/hook", [], 204
+        self.serving = threading.Thread(target=self.serve_forever, daemon=True)
 
     def listen(self):
         self.server_activate()
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        self.serving.start()
+
+    def server_close(self):
+        # A loop that is left with a closed socket spins, and takes a core from every later test.
+        if self.serving.is_alive():
+            self.shutdown()
+        super().server_close()
 
     def events(self):
         return [
