@@ -112,7 +112,8 @@ def closed_patterns(
     while state["phase"] != miner_search.DONE:
         meter.check()
         for field, length in zip(Search._fields, search.wanted.tolist(), strict=False):
-            search = search._replace(**{field: meter.grown(getattr(search, field), length)})
+            if length > len(getattr(search, field)):
+                search = search._replace(**{field: meter.grown(getattr(search, field), length)})
         state["work"] = WORK
         miner_search.advance(index, search, state)
         meter.found = int(state["found"])

@@ -57,9 +57,7 @@ class Meter:
         return array
 
     def grown(self, array: NDArray[Any], length: int) -> NDArray[Any]:
-        """The array, or a copy of at least `length`. The caller must then let go of the original."""
-        if length <= len(array):
-            return array
+        """A longer copy, of at least `length`. The caller must then let go of the original."""
         larger = self.zeros(max(length, int(min(2 * length, self._free / array.itemsize))), array.dtype)
         for part in self._parts(len(array)):
             larger[part] = array[part]

@@ -1,8 +1,10 @@
+import gc
 import pickle
 import tracemalloc
 from collections.abc import Iterator, Sequence
 from random import Random
 
+import numpy as np
 import pytest
 
 from model_service.chronicles import miner, miner_budget, miner_index
@@ -181,17 +183,21 @@ def test_the_time_budget_stops_an_exploding_search() -> None:
 def test_the_memory_budget_stops_an_exploding_search_before_it_is_passed(megabytes: float) -> None:
     database = exploding()
     mine(database, 2, 1)  # so that compiling is not traced
+    gc.collect()  # so that no collection empties the interpreter's caches meanwhile
     tracemalloc.start()
     try:
         with pytest.raises(OverBudget) as stop:
             closed_patterns(database, 2, budget=Budget(seconds=600, megabytes=megabytes), most_items=12)
-        _, peak = tracemalloc.get_traced_memory()
+        assert stop.value.resource == "memory"
+        assert (stop.value.found > 0) == (megabytes > 0.05)
+        del stop  # Its traceback holds the search.
+        left, peak = tracemalloc.get_traced_memory()
+        arrays = tracemalloc.DomainFilter(inclusive=True, domain=np.lib.tracemalloc_domain)
+        assert not tracemalloc.take_snapshot().filter_traces([arrays]).traces
     finally:
         tracemalloc.stop()
-    assert stop.value.resource == "memory"
-    assert (stop.value.found > 0) == (megabytes > 0.05)
-    # The slack is for Python's own objects.
-    assert peak <= megabytes * 1e6 + 20_000
+    # What is left is in those caches, and depends on earlier tests. The slack is for Python's own objects.
+    assert peak - left <= megabytes * 1e6 + 10_000
 
 
 def test_over_budget_survives_the_trip_from_a_worker() -> None:
