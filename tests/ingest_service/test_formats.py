@@ -245,7 +245,7 @@ def test_the_order_of_day_and_month_comes_from_the_whole_upload(fleet, file_of):
         ("train,code,code,start\n1,A,B,2024-01-01\n", ["column=code:#2 or column=code:#3"]),
         ("train,code,start\n1,A,soon\n2,A,later\n3,A,2024-01-01\n", ["2 of 3 rows", "line 2", "soon"]),
         ('[{"train": "1", "code": "A", "start": "2024-01-01"}, {', ["not valid JSON"]),
-        (gzip.compress(CLEAN.encode())[:-12], ["cut short"]),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], ["cut short"]),
         (b"%PDF-1.7", ["a PDF"]),
         (b"PAR1 and no more", ["damaged Parquet"]),
         (archive({"xl/workbook.xml": "<"}), ["damaged"]),
